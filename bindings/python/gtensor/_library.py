@@ -1,0 +1,91 @@
+"""Loads the typelib, and adds Python methods to its classes."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any, TypeVar
+
+import gi
+import gi.module
+
+from . import _exchange
+
+Class = TypeVar("Class", bound=type)
+
+
+def _load_typelib() -> Any:
+    repository = gi.Repository.get_default()
+    # Only PyGObject 3.52 and later have the method themselves.
+    if not hasattr(repository, "prepend_search_path"):
+        repository.require("GIRepository", "2.0")
+        repository = gi.module.get_introspection_module("GIRepository").Repository
+
+    folder = _exchange.library_folder()
+    repository.prepend_search_path(folder)  # a build tree
+    repository.prepend_search_path(os.path.join(folder, "girepository-1.0"))
+    gi.require_version("Gtensor", "1.0")
+
+    # The base classes need their overrides before ours derive from them.
+    from gi.repository import GObject  # noqa: F401
+
+    return gi.module.get_introspection_module("Gtensor")
+
+
+Gtensor = _load_typelib()
+
+
+def extends(introspected: type) -> Any:
+    """Decorates a class whose members belong on `introspected`, and which then is that class.
+
+    Unlike a subclass, this also reaches the objects that C code and other modules make.
+    """
+
+    def merge(additions: type) -> type:
+        for name, member in vars(additions).items():
+            if name not in ("__module__", "__doc__", "__dict__", "__weakref__", "__annotations__"):
+                setattr(introspected, name, member)
+        return introspected
+
+    return merge
+
+
+def configured(operator_class: type, settings: dict[str, Any]) -> Any:
+    """A shared operator with the settings that are not None. C checks their names and values."""
+    try:
+        return _cached_operator(operator_class, **settings)
+    except TypeError:  # a list or an array cannot be a key
+        return _cached_operator.__wrapped__(operator_class, **settings)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _cached_operator(operator_class: type, **settings: Any) -> Any:
+    operator = operator_class()
+    for name, value in settings.items():
+        if value is not None:
+            operator.configure(name.replace("_", "-"), _setting_text(name, value))
+    return operator
+
+
+def _setting_text(name: str, value: Any) -> str:
+    if name == "dtype":
+        return dtype_name(value)
+    if hasattr(value, "value_nick"):
+        return str(value.value_nick)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return ",".join(_setting_text(name, item) for item in value)
+    return str(value)
+
+
+def dtype_name(dtype: Any) -> str:
+    """The name of a dtype given as a name, or as NumPy, PyTorch or gtensor spell it."""
+    if isinstance(dtype, Gtensor.Dtype):
+        return str(dtype.value_nick)
+    if type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+
+    import numpy as np
+
+    return str(np.dtype(dtype).name)

@@ -1,0 +1,33 @@
+python_sources = files(
+  '__init__.py',
+  '_compare.py',
+  '_coordinates.py',
+  '_device.py',
+  '_errors.py',
+  '_exchange.pyi',
+  '_files.py',
+  '_image.py',
+  '_index.py',
+  '_library.py',
+  '_resample.py',
+  '_tensor.py',
+  'py.typed',
+)
+python.install_sources(python_sources, subdir: 'gtensor')
+
+# The build folder gets a whole package, so that tests need no installation.
+foreach source : python_sources
+  fs.copyfile(source)
+endforeach
+
+shared_module(
+  '_exchange',
+  'exchange.c',
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  c_args: '-DPy_LIMITED_API=0x030b0000',
+  dependencies: [gtensor_dep, python.dependency()],
+  install: true,
+  install_dir: python.get_install_dir() / 'gtensor',
+  install_rpath: in_wheel ? '$ORIGIN/lib' : get_option('prefix') / library_dir,
+)

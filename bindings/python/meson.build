@@ -1,0 +1,3 @@
+subdir('gtensor')
+
+python.install_sources('overrides/Gtensor.py', subdir: 'gi/overrides')

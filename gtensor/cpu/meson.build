@@ -1,0 +1,31 @@
+private_sources += files('backend.c', 'copy.c', 'isa.c', 'memory.c', 'parallel.c')
+
+# Compiled once per instruction set; the second list also once per precision. See isa.h.
+hot_sources = []
+hot_real_sources = files('runs.c')
+
+subdir('resample')
+subdir('compare')
+subdir('index')
+subdir('coordinates')
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'avx2': ['-march=x86-64-v3'],
+    'avx512': ['-march=x86-64-v4', '-mprefer-vector-width=512'],
+  }
+endif
+
+hot_libraries = []
+foreach isa, isa_arguments : instruction_sets
+  foreach bits, sources : {'32': hot_real_sources, '64': hot_real_sources + hot_sources}
+    hot_libraries += static_library(
+      f'hot-@isa@-f@bits@',
+      sources,
+      include_directories: root_include,
+      c_args: isa_arguments + [f'-DGT_ISA_SUFFIX=@isa@', f'-DGT_REAL_BITS=@bits@', '-fopenmp-simd', '-Wno-psabi'],
+      pic: true,
+    )
+  endforeach
+endforeach

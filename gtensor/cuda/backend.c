@@ -1,0 +1,225 @@
+/* The backend for NVIDIA GPUs. The runtime remembers a failed call, and `leave` reports it. */
+
+#include "gtensor/cuda/kernels.h"
+#include "gtensor/gtensor-backend-private.h"
+#include "gtensor/gtensor-error-private.h"
+
+#include <cuda_runtime_api.h>
+#include <pthread.h>
+
+/* The pool keeps freed memory up to this share of the card, and leaves the rest to others. */
+#define POOL_KEEPS_ONE_IN 8
+
+G_DECLARE_FINAL_TYPE (GtensorCudaBackend, gtensor_cuda_backend, GTENSOR, CUDA_BACKEND,
+                      GtensorBackend)
+
+struct _GtensorCudaBackend
+{
+  GtensorBackend parent_instance;
+
+  int index;
+  struct cudaDeviceProp properties;
+  gsize pool_is_made;
+  cudaMemPool_t pool;
+};
+
+G_DEFINE_FINAL_TYPE (GtensorCudaBackend, gtensor_cuda_backend, GTENSOR_TYPE_BACKEND)
+
+static gboolean in_forked_child;
+
+static void
+note_fork (void)
+{
+  in_forked_child = TRUE;
+}
+
+static gboolean
+check (GtensorCudaBackend *self, cudaError_t status, GError **error)
+{
+  if (status == cudaErrorMemoryAllocation)
+    return gt_fail (error, MEMORY, "out of memory on cuda:%d", self->index);
+  if (status == cudaErrorNoKernelImageForDevice)
+    return gt_fail (error, DEVICE, "gtensor has no code for %s: build it with -Dgpu_archs=%d%d",
+                    self->properties.name, self->properties.major, self->properties.minor);
+  return status == cudaSuccess
+         || gt_fail (error, DEVICE, "cuda:%d failed: %s", self->index, cudaGetErrorString (status));
+}
+
+static gboolean
+cuda_enter (GtensorBackend *backend, int *previous, GError **error)
+{
+  GtensorCudaBackend *self = (GtensorCudaBackend *) backend;
+
+  if (in_forked_child)
+    return gt_fail (error, DEVICE,
+                    "CUDA cannot be used in a process forked after its parent used it: "
+                    "spawn the process instead");
+
+  if (cudaGetDevice (previous) == cudaSuccess && *previous != self->index)
+    cudaSetDevice (self->index);
+  return check (self, cudaGetLastError (), error);
+}
+
+static gboolean
+cuda_leave (GtensorBackend *backend, int previous, GError **error)
+{
+  GtensorCudaBackend *self = (GtensorCudaBackend *) backend;
+
+  if (previous != self->index)
+    cudaSetDevice (previous);
+  return check (self, cudaGetLastError (), error);
+}
+
+static char *
+cuda_describe (GtensorBackend *backend)
+{
+  const struct cudaDeviceProp *properties = &((GtensorCudaBackend *) backend)->properties;
+  g_autofree char *memory =
+      g_format_size_full (properties->totalGlobalMem, G_FORMAT_SIZE_IEC_UNITS);
+
+  return g_strdup_printf ("%s, %s", properties->name, memory);
+}
+
+/* Made on first use, so that listing devices starts no context on them. */
+static cudaMemPool_t
+get_pool (GtensorBackend *backend)
+{
+  GtensorCudaBackend *self = (GtensorCudaBackend *) backend;
+
+  if (g_once_init_enter (&self->pool_is_made))
+    {
+      guint64 kept = self->properties.totalGlobalMem / POOL_KEEPS_ONE_IN;
+      struct cudaMemPoolProps properties = {
+        .allocType = cudaMemAllocationTypePinned,
+        .location = { .type = cudaMemLocationTypeDevice, .id = self->index },
+      };
+
+      if (cudaMemPoolCreate (&self->pool, &properties) == cudaSuccess)
+        cudaMemPoolSetAttribute (self->pool, cudaMemPoolAttrReleaseThreshold, &kept);
+      g_once_init_leave (&self->pool_is_made, 1);
+    }
+  return self->pool;
+}
+
+static gboolean
+cuda_allocate (GtensorBackend *backend, gsize size, gpointer stream, gpointer *data)
+{
+  if (size > ((GtensorCudaBackend *) backend)->properties.totalGlobalMem)
+    return FALSE;
+
+  cudaError_t status = cudaMallocFromPoolAsync (data, MAX (size, 1), get_pool (backend), stream);
+
+  /* Running out is the caller's to handle, so `leave` must not see it. */
+  if (status == cudaErrorMemoryAllocation)
+    cudaGetLastError ();
+  return status == cudaSuccess;
+}
+
+static void
+cuda_free (GtensorBackend *backend, gpointer data, gsize size, gpointer stream)
+{
+  cudaFreeAsync (data, stream);
+}
+
+static void
+cuda_trim (GtensorBackend *backend)
+{
+  cudaDeviceSynchronize ();
+  cudaMemPoolTrimTo (get_pool (backend), 0);
+}
+
+static enum cudaMemoryType
+memory_type (gconstpointer data)
+{
+  struct cudaPointerAttributes attributes = { .type = cudaMemoryTypeUnregistered };
+
+  cudaPointerGetAttributes (&attributes, data);
+  return attributes.type;
+}
+
+static void
+cuda_transfer (GtensorBackend *backend, gpointer target, gconstpointer source, gsize size,
+               gpointer stream)
+{
+  cudaMemcpyAsync (target, source, size, cudaMemcpyDefault, stream);
+
+  /* Only an upload from pageable memory has finished with the host's side by now. */
+  if (memory_type (source) != cudaMemoryTypeUnregistered)
+    cudaStreamSynchronize (stream);
+}
+
+static void
+cuda_wait (GtensorBackend *backend, gpointer stream, gboolean every_stream)
+{
+  if (every_stream)
+    cudaDeviceSynchronize ();
+  else
+    cudaStreamSynchronize (stream);
+}
+
+static void
+cuda_order (GtensorBackend *backend, gpointer first, gpointer second)
+{
+  cudaEvent_t reached = NULL;
+
+  if (cudaEventCreateWithFlags (&reached, cudaEventDisableTiming) != cudaSuccess)
+    return;
+  cudaEventRecord (reached, first);
+  cudaStreamWaitEvent (second, reached, 0);
+  cudaEventDestroy (reached);
+}
+
+static void
+gtensor_cuda_backend_class_init (GtensorCudaBackendClass *klass)
+{
+  GtensorBackendClass *backend_class = GTENSOR_BACKEND_CLASS (klass);
+
+  backend_class->describe = cuda_describe;
+  backend_class->allocate = cuda_allocate;
+  backend_class->free = cuda_free;
+  backend_class->trim = cuda_trim;
+  backend_class->transfer = cuda_transfer;
+  backend_class->enter = cuda_enter;
+  backend_class->leave = cuda_leave;
+  backend_class->wait = cuda_wait;
+  backend_class->order = cuda_order;
+
+#define SET_KERNEL(name, Plan) backend_class->kernels.name = gt_cuda_##name;
+  GT_KERNELS (SET_KERNEL)
+#undef SET_KERNEL
+}
+
+static void
+gtensor_cuda_backend_init (GtensorCudaBackend *self)
+{
+}
+
+GPtrArray *
+gtensor_backend_module_open (GError **error)
+{
+  int count = 0, driver_version = 0;
+  cudaError_t status = cudaGetDeviceCount (&count);
+
+  cudaDriverGetVersion (&driver_version);
+  if (driver_version == 0)
+    return gt_fail_null (error, DEVICE, "no NVIDIA driver is installed");
+  if (status == cudaErrorInitializationError)
+    return gt_fail_null (
+        error, DEVICE,
+        "CUDA cannot start, as happens in a process forked after its parent used it");
+  if (status != cudaSuccess || count == 0)
+    return gt_fail_null (error, DEVICE, "%s",
+                         cudaGetErrorString (status ? status : cudaErrorNoDevice));
+
+  GPtrArray *backends = g_ptr_array_new ();
+  for (int index = 0; index < count; index++)
+    {
+      GtensorCudaBackend *self = g_object_new (gtensor_cuda_backend_get_type (), NULL);
+
+      self->index = index;
+      cudaGetDeviceProperties (&self->properties, index);
+      g_ptr_array_add (backends, self);
+    }
+  pthread_atfork (NULL, NULL, note_fork);
+  return backends;
+}

@@ -1,0 +1,58 @@
+# The second list is compiled once per precision. See math/real.h.
+cuda_sources = files('copy.cu')
+cuda_real_sources = []
+
+subdir('resample')
+subdir('compare')
+subdir('index')
+subdir('coordinates')
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+if not nvcc.found()
+  subdir_done()
+endif
+
+toolkit = fs.parent(fs.parent(nvcc.full_path()))
+cuda_runtime = declare_dependency(
+  compile_args: toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include'],
+  dependencies: [
+    cc.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib']),
+    cc.find_library('stdc++'),
+    cc.find_library('rt'),
+    cc.find_library('m'),
+    dependency('dl'),
+    dependency('threads'),
+  ],
+)
+
+archs = get_option('gpu_archs')
+if archs.length() == 0
+  query = find_program('__nvcc_device_query', dirs: toolkit / 'bin', required: false)
+  local = query.found() ? run_command(query, check: false) : false
+  archs = query.found() and local.returncode() == 0 ? local.stdout().strip().split(',') : ['90']
+endif
+
+# Meson's own CUDA support tracks no headers and links the shared runtime, hence a generator.
+nvcc_arguments = [
+  '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
+  '-I' + meson.project_source_root(),
+  '-std=c++17', '-O3', '-Werror', 'all-warnings', '-Xcompiler', '-fPIC,-fno-strict-aliasing',
+  # PTX lets the driver serve GPUs newer than those listed.
+  '-gencode', 'arch=compute_@0@,code=compute_@0@'.format(archs[-1]),
+]
+foreach arch : archs
+  nvcc_arguments += ['-gencode', f'arch=compute_@arch@,code=sm_@arch@']
+endforeach
+
+cuda_inputs = files('backend.c')
+foreach bits, sources : {'32': cuda_real_sources, '64': cuda_real_sources + cuda_sources}
+  compiler = generator(
+    nvcc,
+    arguments: nvcc_arguments + f'-DGT_REAL_BITS=@bits@',
+    output: '@BASENAME@.f' + bits + '.o',
+    depfile: '@BASENAME@.f' + bits + '.d',
+  )
+  if sources.length() > 0
+    cuda_inputs += compiler.process(sources, preserve_path_from: meson.current_source_dir())
+  endif
+endforeach

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "gtensor/gtensor-operator.h"
+
+#define GT_SETTING_FLAGS (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS)
+
+gboolean gt_operator_wants_progress (GtensorOperator *self);
+void gt_operator_emit_progress (GtensorOperator *self, double fraction);

@@ -1,0 +1,4 @@
+subdir('resample')
+subdir('compare')
+subdir('index')
+subdir('coordinates')

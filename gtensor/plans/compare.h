@@ -1,0 +1,3 @@
+#pragma once
+
+#define GT_COMPARE_KERNELS(X)

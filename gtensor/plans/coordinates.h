@@ -1,0 +1,3 @@
+#pragma once
+
+#define GT_COORDINATE_KERNELS(X)

@@ -1,0 +1,3 @@
+#pragma once
+
+#define GT_INDEX_KERNELS(X)

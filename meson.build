@@ -1,0 +1,63 @@
+project(
+  'gtensor',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2'],
+)
+
+fs = import('fs')
+gnome = import('gnome')
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DG_LOG_DOMAIN="Gtensor"',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  # Kernels read the same memory as elements, words and vectors.
+  '-fno-strict-aliasing',
+  '-fno-math-errno',
+  '-fno-trapping-math',
+  '-fno-semantic-interposition',
+  '-Wno-unused-parameter',
+  # gt_fail() is an expression that is also used as a statement.
+  '-Wno-unused-value',
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+
+root_include = include_directories('.')
+gio = dependency('gio-2.0', version: '>= 2.74')
+python = import('python').find_installation(
+  get_option('python_interpreter'),
+  required: get_option('python'),
+  pure: false,
+)
+
+# A wheel keeps everything inside the Python package.
+in_wheel = get_option('wheel')
+library_dir = in_wheel ? python.get_install_dir() / 'gtensor' / 'lib' : get_option('libdir')
+
+# The environment in which programs find what was built here.
+uninstalled_env = environment({'G_DEBUG': 'fatal-criticals'})
+uninstalled_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / 'gtensor')
+uninstalled_env.prepend('LD_LIBRARY_PATH', meson.project_build_root() / 'gtensor')
+uninstalled_env.prepend('PYTHONPATH', meson.project_build_root() / 'bindings' / 'python')
+uninstalled_env.set('GTENSOR_BUILD_DIR', meson.project_build_root())
+meson.add_devenv(uninstalled_env)
+
+subdir('gtensor')
+subdir('gtensor/cli')
+if python.found()
+  subdir('bindings/python')
+endif
+if not in_wheel
+  subdir('examples')
+  subdir('tests')
+endif
+
+summary({'CUDA': nvcc.found(), 'Python': python.found()}, bool_yn: true)

@@ -1,0 +1,55 @@
+"""What many test files need: dtypes, awkward layouts and guarded outputs."""
+
+import contextlib
+
+import numpy as np
+
+import gtensor as gt
+
+INTEGER_DTYPES = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
+FLOAT_DTYPES = ["float16", "float32", "float64"]
+DTYPES = ["bool", *INTEGER_DTYPES, *FLOAT_DTYPES]
+LAYOUTS = ["contiguous", "fortran", "reversed", "gapped", "offset"]
+
+BEFORE_START = -(2**62)
+
+
+def random_array(rng, shape, dtype):
+    """Values over the whole range of an integer dtype, or normally distributed floats."""
+    if dtype == "bool":
+        return np.asarray(rng.random(shape) < 0.5)
+    if dtype in FLOAT_DTYPES:
+        return rng.standard_normal(shape).astype(dtype)
+    limits = np.iinfo(dtype)
+    return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+
+def on_device(array, device, layout="contiguous"):
+    """A copy of `array` on `device` whose strides are of the kind that `layout` names."""
+    array = np.asarray(array)
+    if layout == "fortran":
+        view = gt.zeros(array.shape[::-1], array.dtype, device).transpose()
+    elif layout == "offset":
+        view = gt.zeros(array.size + 1, array.dtype, device).slice(0, 1, array.size + 1, 1)
+        view = view.reshape(array.shape)
+    else:
+        spread = 2 if layout == "gapped" else 1
+        view = gt.zeros([spread * length for length in array.shape], array.dtype, device)
+        for axis, length in enumerate(view.shape):
+            if layout == "reversed":
+                view = view.slice(axis, -1, BEFORE_START, -1)
+            else:
+                view = view.slice(axis, 0, length, spread)
+    view.assign(gt.asarray(array))
+    return view
+
+
+@contextlib.contextmanager
+def guarded_output(shape, dtype, device):
+    """A poisoned contiguous tensor, and a check that nothing next to it is written."""
+    size, guard = int(np.prod(shape, dtype=np.int64)), 67
+    poison = np.full((size + 2 * guard) * np.dtype(dtype).itemsize, 0xA5, np.uint8)
+    whole = gt.asarray(poison.view(dtype)).copy().to(device)
+    yield whole.slice(0, guard, guard + size, 1).reshape(shape)
+    after = whole.numpy()
+    assert (np.concatenate([after[:guard], after[guard + size :]]).view(np.uint8) == 0xA5).all()

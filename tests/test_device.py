@@ -1,0 +1,63 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import gtensor as gt
+
+
+def run_python(code, **environment):
+    finished = subprocess.run(
+        [sys.executable, "-c", code],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout.strip()
+
+
+def test_devices_are_found_by_name(device):
+    assert gt.devices()[0] == "cpu"
+    assert gt.device(device) in gt.devices()
+    assert str(gt.device(device)) == device
+    assert gt.device(device).get_description()
+
+
+def test_thread_count_is_checked():
+    before = gt.get_num_threads()
+    gt.set_num_threads(3)
+    with pytest.raises(ValueError, match="not 0"):
+        gt.set_num_threads(0)
+    assert gt.get_num_threads() == 3
+    gt.set_num_threads(before)
+
+
+def test_import_leaves_cuda_and_numpy_alone():
+    code = """
+import sys, gtensor
+print("numpy" in sys.modules, "gtensor-1-cuda" in open("/proc/self/maps").read())
+"""
+    assert run_python(code) == "False False"
+
+
+def test_instruction_set_can_be_limited():
+    code = "import gtensor; print(gtensor.device('cpu').get_description())"
+    assert run_python(code, GTENSOR_ISA="baseline").endswith("baseline")
+
+
+def test_a_forked_child_works_or_says_why_not(device):
+    code = f"""
+import os, gtensor as gt
+t = gt.zeros(1 << 22, device="{device}")
+if os.fork() == 0:
+    try:
+        print(t.astype("int8").numpy().sum(), flush=True)
+    except OSError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert ("0" if device == "cpu" else "spawn the process") in run_python(code)

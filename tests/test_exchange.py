@@ -1,0 +1,117 @@
+"""Sharing memory with NumPy, PyTorch and CuPy."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+from gi.repository import GLib
+from support import DTYPES, on_device, random_array
+
+import gtensor as gt
+
+
+class OnlyDlpack:
+    """Hides every protocol of an array but DLPack from before 1.0."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__(stream=stream)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_numpy_shares_memory_both_ways(rng, dtype):
+    array = random_array(rng, (4, 6), dtype)[::-1, ::2]
+    for tensor in (gt.asarray(array), gt.asarray(OnlyDlpack(array))):
+        for back in (np.asarray(tensor), tensor.numpy()):
+            assert np.shares_memory(back, array)
+            np.testing.assert_array_equal(back, array, strict=True)
+    dense = gt.asarray(array).copy()
+    assert np.shares_memory(np.from_dlpack(dense), dense.numpy())
+
+
+def test_arrays_that_cannot_be_shared_are_copied():
+    swapped = np.arange(4, dtype=">i4")
+    unaligned = np.frombuffer(b"x" + np.arange(4.0).tobytes(), np.float64, offset=1)
+    field = np.array([(i, 0) for i in range(4)], "f4,u1")["f0"]
+    for array in (swapped, unaligned, field, [0, 1, 2, 3], range(4)):
+        assert gt.asarray(array).tolist() == [0, 1, 2, 3]
+    assert gt.asarray(np.float32(2.5)).shape == ()
+
+
+def test_read_only_stays_read_only():
+    array = np.arange(3.0)
+    array.flags.writeable = False
+    tensor = gt.asarray(array)
+    assert not tensor.numpy().flags.writeable
+    assert not np.from_dlpack(tensor).flags.writeable
+    assert not np.shares_memory(np.from_dlpack(OnlyDlpack(tensor)), array)
+    with pytest.raises(GLib.Error, match="read-only"):
+        tensor.assign(gt.asarray(0))
+
+
+def test_a_borrowed_array_lives_as_long_as_its_views():
+    array = np.arange(5.0)
+    alive = weakref.ref(array)
+    view = gt.asarray(array).reshape(1, 5)
+    del array
+    assert alive() is not None
+    del view
+    assert alive() is None
+
+
+def test_exports_outlive_release_and_unused_ones_are_freed(device):
+    gc.collect()
+    before = gt.device(device).live_bytes
+    tensor = on_device(np.arange(4.0), device)
+    array, capsule = tensor.numpy(), tensor.__dlpack__(max_version=(1, 0))
+    tensor.release()
+    assert array.tolist() == [0, 1, 2, 3]
+    assert gt.device(device).live_bytes > before
+    del array, capsule
+    assert gt.device(device).live_bytes == before
+
+
+def test_torch_shares_memory_both_ways(device):
+    torch = pytest.importorskip("torch")
+    original = torch.arange(12.0, device=device).reshape(3, 4).T
+    tensor = gt.asarray(original)
+    assert (tensor.device, tensor.tolist()) == (device, original.tolist())
+    assert torch.from_dlpack(tensor).data_ptr() == original.data_ptr()
+    with pytest.raises(TypeError, match="bfloat16"):
+        gt.asarray(original.bfloat16())
+
+
+def test_negative_strides_export_as_a_copy(device):
+    torch = pytest.importorskip("torch")
+    tensor = on_device(np.arange(4), device, "reversed")
+    assert torch.from_dlpack(tensor).tolist() == [0, 1, 2, 3]
+    with pytest.raises(BufferError, match="negative stride"):
+        tensor.__dlpack__(copy=False)
+
+
+def test_work_is_ordered_across_streams(device):
+    torch = pytest.importorskip("torch")
+    if device == "cpu":
+        with pytest.raises(GLib.Error, match="no streams"):
+            gt.device(device).set_stream(7)
+        return
+
+    producer, ours, consumer = (torch.cuda.Stream(device) for _ in range(3))
+    with torch.cuda.stream(producer):
+        ones = torch.zeros(1 << 24, device=device)
+        torch.cuda._sleep(10**8)
+        ones += 1
+        gt.device(device).set_stream(ours.cuda_stream)
+        try:
+            borrowed = gt.asarray(ones)
+            cast = borrowed.astype("int32")
+        finally:
+            gt.device(device).set_stream(0)
+    with torch.cuda.stream(consumer):
+        assert torch.from_dlpack(cast).sum().item() == 1 << 24
