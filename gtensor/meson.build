@@ -6,6 +6,7 @@ public_headers = files(
   'gtensor-dtype.h',
   'gtensor-enums.h',
   'gtensor-error.h',
+  'gtensor-image.h',
   'gtensor-operator.h',
   'gtensor-tensor.h',
 )
@@ -17,6 +18,7 @@ api_sources = files(
   'gtensor-device.c',
   'gtensor-dtype.c',
   'gtensor-error.c',
+  'gtensor-image.c',
   'gtensor-operator.c',
   'gtensor-tensor-contents.c',
   'gtensor-tensor-views.c',
@@ -81,7 +83,8 @@ export_arguments = [
 libgtensor = shared_library(
   'gtensor-1',
   api_sources + private_sources + enum_types,
-  include_directories: root_include,
+  # The generated enum types include each header by its bare name.
+  include_directories: [root_include, include_directories(public_header_dirs.keys())],
   c_args: private_arguments,
   dependencies: [gio] + private_dependencies,
   link_whole: hot_libraries,
