@@ -1,0 +1,56 @@
+/* Every coordinate kernel is compiled once per instruction set. */
+
+#pragma once
+
+#include "gtensor/cpu/isa.h"
+#include "gtensor/cpu/parallel.h"
+#include "gtensor/plans/coordinates.h"
+
+#define GT_DECLARE_KERNEL(name, Plan)                                                              \
+  GT_DECLARE_HOT (void, gt_cpu_##name, GtContext *context, const Plan *plan);
+GT_COORDINATE_KERNELS (GT_DECLARE_KERNEL)
+#undef GT_DECLARE_KERNEL
+
+/* Rows go through a kernel's stages in runs, and to threads in grains. */
+#define GT_ROW_RUN 256
+#define GT_ROW_GRAIN 4096
+
+/* How many rows ahead random accesses are prefetched. */
+#define GT_ROWS_AHEAD 24
+
+#define GT_FOR_RUNS(start, count, begin, end)                                                      \
+  for (int64_t start = (begin), count; (count = GT_MIN ((end) -start, GT_ROW_RUN)) > 0;            \
+       start += count)
+
+/* A kernel that calls `step (plan, i)`, a function from math/, for every i below `count`. */
+#define GT_DEFINE_STEP_KERNEL(name, Plan, step, count)                                             \
+  static void name##_piece (const void *data, int64_t begin, int64_t end, int worker)              \
+  {                                                                                                \
+    const Plan plan = *(const Plan *) data;                                                        \
+                                                                                                   \
+    for (int64_t i = begin; i < end; i++)                                                          \
+      step (&plan, i);                                                                             \
+  }                                                                                                \
+                                                                                                   \
+  void GT_HOT (gt_cpu_##name) (GtContext * context, const Plan *plan)                              \
+  {                                                                                                \
+    gt_parallel_for (context, count, GT_ROW_GRAIN, name##_piece, plan);                            \
+  }
+
+/* A run of rows, column by column, so that loops over rows vectorise at any width. */
+typedef uint64_t GtColumns[GT_MAX_WIDTH][GT_ROW_RUN] __attribute__ ((aligned (64)));
+
+GT_DECLARE_HOT (void, gt_load_columns, GtColumns columns, const GtRows *rows, int64_t start,
+                int count);
+
+GT_DECLARE_HOT (void, gt_tag_columns, uint64_t *tags, const GtTable *table, GtColumns columns,
+                int count);
+
+GT_DECLARE_HOT (void, gt_find_homes, uint32_t *homes, const GtTable *table, const uint64_t *tags,
+                int count);
+
+GT_INLINE void
+gt_prefetch_row (const GtRows *rows, int64_t row)
+{
+  __builtin_prefetch ((char *) rows->data + row * rows->row_stride * gt_dtype_size (rows->dtype));
+}

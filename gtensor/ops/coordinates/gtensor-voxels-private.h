@@ -1,0 +1,19 @@
+#pragma once
+
+#include "gtensor/ops/coordinates/gtensor-voxels.h"
+#include "gtensor/ops/coordinates/points.h"
+
+struct _GtensorVoxels
+{
+  GObject parent_instance;
+
+  GtLattice lattice;
+  GtensorDtype center_dtype;
+  gint64 count; /* the map's size when it was made */
+  GtensorCoordinateMap *map;
+  GtensorTensor *inverse, *counts, *features, *labels;
+};
+
+/* Reduces a value per point to one per voxel. */
+GtView gt_voxels_total (GtJob *job, const GtGroups *groups, const GtView *values,
+                        GtensorReduce reduce, GtensorDtype dtype);
