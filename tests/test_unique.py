@@ -102,6 +102,12 @@ def test_order_is_the_same_at_any_thread_count(device, rng, threads, side):
         gt.set_num_threads(before)
 
 
+def test_threads_that_race_for_the_same_keys_store_each_once(device):
+    # Each thread's share of the work is the same keys in the same order.
+    keys = on_device(np.tile(np.arange(4096), 16), device)
+    assert {len(gt.unique(keys)[0]) for _ in range(2000)} == {4096}
+
+
 @pytest.mark.parametrize(("dtype", "shift"), [("int32", 24), ("int64", 32), ("int64", 56)])
 def test_keys_whose_low_bits_are_zero(device, rng, dtype, shift):
     check_unique(rng.integers(-30, 30, (200_000, 3), dtype) << shift, device)

@@ -54,12 +54,14 @@ gt_slot_has_tag (uint64_t slot, uint64_t tag, uint64_t row_mask)
   return (slot ^ tag) < row_mask;
 }
 
-/* The bucket's first slot that has the tag or is empty, or else its last, and that slot's index. */
+/* The bucket's first slot that has the tag or is empty, or else its last, and that slot's index.
+ * Each slot is judged by one reading: two could pass over a key that another thread stores between
+ * them, as not there yet and then as not empty. */
 GT_INLINE uint64_t
 gt_bucket_search (const uint64_t *bucket, uint64_t tag, uint64_t row_mask, int *index)
 {
 #if defined(__AVX512F__) && !defined(__CUDACC__)
-  const __m512i slots = _mm512_load_si512 (bucket);
+  const __m512i slots = *(const volatile __m512i *) bucket;
   const unsigned found =
       _mm512_cmplt_epu64_mask (slots ^ (long long) tag, _mm512_set1_epi64 ((long long) row_mask))
       | _mm512_cmpeq_epi64_mask (slots, _mm512_set1_epi64 (-1));
@@ -71,7 +73,7 @@ gt_bucket_search (const uint64_t *bucket, uint64_t tag, uint64_t row_mask, int *
 
   GT_UNROLLED_FOR (half, 2)
     {
-      const __m256i slots = ((const __m256i *) bucket)[half];
+      const __m256i slots = ((const volatile __m256i *) bucket)[half];
       const __m256i stops = ((slots & (long long) ~row_mask) == (long long) tag) | (slots == -1);
       found |= (unsigned) _mm256_movemask_pd ((__m256d) stops) << 4 * half;
     }
@@ -79,7 +81,8 @@ gt_bucket_search (const uint64_t *bucket, uint64_t tag, uint64_t row_mask, int *
   return gt_atomic_load (&bucket[*index]);
 #else
 #ifdef __CUDA_ARCH__
-  const ulonglong2 low = ((const ulonglong2 *) bucket)[0], high = ((const ulonglong2 *) bucket)[1];
+  const ulonglong2 low = __ldca ((const ulonglong2 *) bucket);
+  const ulonglong2 high = __ldca ((const ulonglong2 *) bucket + 1);
   const uint64_t slots[] = { low.x, low.y, high.x, high.y };
 #else
   const volatile uint64_t *slots = bucket;
