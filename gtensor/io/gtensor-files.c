@@ -104,13 +104,22 @@ detect (GtReader *reader, GError **error)
   if (size < 0 || !gt_reader_seek (reader, 0, error))
     return GTENSOR_FILE_FORMAT_UNKNOWN;
 
+  GtensorFileFormat format = GTENSOR_FILE_FORMAT_UNKNOWN;
   for (gsize i = 0; i < G_N_ELEMENTS (signatures); i++)
     if (size >= signatures[i].size && memcmp (start, signatures[i].bytes, signatures[i].size) == 0)
-      return signatures[i].format;
+      format = signatures[i].format;
 
-  gt_fail (error, FORMAT,
-           size ? "it is not a NIfTI, PNG, JPEG, TIFF, NumPy .npy or PLY file"
-                : "the file is empty");
+  if (size == 0)
+    gt_fail (error, FORMAT, "the file is empty");
+  else if (size > 1 && (memcmp (start, "\xff\xfe", 2) == 0 || memcmp (start, "\xfe\xff", 2) == 0))
+    gt_fail (error, FORMAT, "it is UTF-16 text: save it as UTF-8");
+  else if (!format)
+    gt_fail (error, FORMAT, "it is not a NIfTI, PNG, JPEG, TIFF, NumPy .npy or PLY file");
+  else if (reader->inflater && format != GTENSOR_FILE_FORMAT_NIFTI
+           && format != GTENSOR_FILE_FORMAT_NPY)
+    gt_fail (error, FORMAT, "it is %s inside gzip: decompress it first", formats[format].name);
+  else
+    return format;
   return GTENSOR_FILE_FORMAT_UNKNOWN;
 }
 

@@ -73,10 +73,18 @@ gt_host_threads (void)
 }
 
 gboolean
-gt_host_parallel (gint64 steps, gint64 grain, GtParallelBody body, gpointer data, GError **error)
+gt_host_parallel_on (int threads, gint64 steps, gint64 grain, GtParallelBody body, gpointer data,
+                     GError **error)
 {
   GtJob job;
   gt_job_begin (&job, NULL, gtensor_device_get_cpu ());
+  job.context.threads = threads;
   gt_parallel_for (&job.context, steps, grain, body, data);
   return gt_job_end (&job, error);
+}
+
+gboolean
+gt_host_parallel (gint64 steps, gint64 grain, GtParallelBody body, gpointer data, GError **error)
+{
+  return gt_host_parallel_on (gt_host_threads (), steps, grain, body, data, error);
 }

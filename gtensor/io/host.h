@@ -24,6 +24,9 @@ void gt_swap_bytes (gpointer data, gint64 count, int element_size);
 
 int gt_host_threads (void);
 
-/* gt_parallel_for on the CPU's threads. FALSE if cancelled. */
+/* gt_parallel_for on the CPU's threads, or on a number that scratch memory was sized for. FALSE if
+ * cancelled. */
+gboolean gt_host_parallel_on (int threads, gint64 steps, gint64 grain, GtParallelBody body,
+                              gpointer data, GError **error);
 gboolean gt_host_parallel (gint64 steps, gint64 grain, GtParallelBody body, gpointer data,
                            GError **error);

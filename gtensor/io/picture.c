@@ -41,7 +41,7 @@ static GtView
 upright (GtView view, int row_axis, int orientation)
 {
   int turn = (orientation - 1) % 4;
-  int axes[] = { 0, 1, 2, 3 };
+  int axes[] = { 0, 1, 2, 3, 4, 5, 6, 7 };
 
   if (orientation > 4)
     {
@@ -71,21 +71,28 @@ picture_metadata (const GtPictureInfo *info)
 }
 
 GtensorImage *
-gt_picture_new (GtReader *reader, GtensorTensor *pixels, int spatial_dims,
-                const GtPictureInfo *info, GError **error)
+gt_picture_new_for_view (GtReader *reader, GtView view, int spatial_dims, const GtPictureInfo *info,
+                         GError **error)
 {
-  GtView view = *gt_tensor_layout (pixels);
+  gboolean turns = info->orientation > 1 && info->orientation <= 8;
 
-  if (view.rank > spatial_dims && view.shape[spatial_dims] == 1)
-    view = gt_view_select (&view, spatial_dims, 0);
-  if (info->orientation > 1 && info->orientation <= 8)
+  if (turns)
     view = upright (view, spatial_dims - 2, info->orientation);
 
   g_autoptr (GtensorTensor) turned = gt_tensor_new_for_view (&view);
-  g_autoptr (GtensorTensor) tensor = gt_reader_header_only (reader)
-                                         ? g_object_ref (turned)
-                                         : gt_host_tensor_from (turned, view.dtype, error);
+  g_autoptr (GtensorTensor) tensor = turns && !gt_reader_header_only (reader)
+                                         ? gtensor_tensor_copy (turned, error)
+                                         : g_object_ref (turned);
   return tensor ? gt_image_new (tensor, spatial_dims, NULL, picture_metadata (info)) : NULL;
+}
+
+GtensorImage *
+gt_picture_new (GtReader *reader, GtensorTensor *pixels, const GtPictureInfo *info, GError **error)
+{
+  const GtView *view = gt_tensor_layout (pixels);
+
+  return gt_picture_new_for_view (reader, view->shape[2] == 1 ? gt_view_select (view, 2, 0) : *view,
+                                  2, info, error);
 }
 
 GtensorTensor *
@@ -134,4 +141,32 @@ gt_picture_icc_profile (GtensorImage *image, gint64 colours)
              != 0)
     return NULL;
   return g_variant_get_data_as_bytes (profile);
+}
+
+gboolean
+gt_picture_is_cmyk (GtensorImage *image)
+{
+  return gt_image_flag (image, "cmyk") && gt_image_channels (image) == 4;
+}
+
+void
+gt_picture_invert (GtensorTensor *pixels, int bits)
+{
+  const GtView view = *gt_tensor_layout (pixels);
+  gint64 size = (gint64) gt_tensor_bytes (pixels);
+
+  if (gt_dtype_size (view.dtype) == 2)
+    for (gint64 i = 0; i < size / 2; i++)
+      ((guint16 *) view.data)[i] ^= (1 << bits) - 1;
+  else
+    for (gint64 i = 0; i < size; i++)
+      ((guint8 *) view.data)[i] ^= (1 << MIN (bits, 8)) - 1;
+}
+
+void
+gt_picture_pack_bits (guint8 *out, const guint8 *row, gint64 width)
+{
+  memset (out, 0, gt_ceil_div (width, 8));
+  for (gint64 i = 0; i < width; i++)
+    out[i / 8] |= (row[i] != 0) << (7 - i % 8);
 }

@@ -9,7 +9,8 @@
 
 enum
 {
-  FILTER_GRAIN = 1 << 16, /* bytes */
+  READ_SIZE = 1 << 16,
+ FILTER_GRAIN = 1 << 16, /* bytes */
 };
 
 /* libpng reports errors by longjmp, so whatever needs freeing lives here. */
@@ -73,6 +74,11 @@ decode (Codec *codec, GtReader *reader)
 
   png_set_read_fn (png, reader, read_bytes);
   png_set_user_limits (png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_set_compression_buffer_size (png, READ_SIZE);
+#ifdef PNG_IGNORE_ADLER32
+  /* Each chunk's CRC covers the same bytes. */
+  png_set_option (png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
+#endif
   png_read_info (png, info);
 
   gint64 height = png_get_image_height (png, info);
@@ -114,7 +120,7 @@ make_image (Codec *codec, GtReader *reader, GError **error)
       picture.icc_profile = bytes;
       picture.icc_size = size;
     }
-  return gt_picture_new (reader, codec->pixels, 2, &picture, error);
+  return gt_picture_new (reader, codec->pixels, &picture, error);
 }
 
 static gboolean
@@ -247,14 +253,6 @@ filter_row (guint8 *restrict out, const guint8 *row, const guint8 *above, gint64
 }
 
 static void
-pack_bits (guint8 *out, const guint8 *row, gint64 width)
-{
-  memset (out, 0, gt_ceil_div (width, 8));
-  for (gint64 i = 0; i < width; i++)
-    out[i / 8] |= (row[i] != 0) << (7 - i % 8);
-}
-
-static void
 filter_rows (const void *data, int64_t begin, int64_t end, int worker)
 {
   const Filtering *filtering = data;
@@ -270,7 +268,7 @@ filter_rows (const void *data, int64_t begin, int64_t end, int worker)
 
       *out++ = pixels->dtype == GTENSOR_DTYPE_BOOL ? PNG_FILTER_VALUE_NONE : PNG_FILTER_VALUE_PAETH;
       if (pixels->dtype == GTENSOR_DTYPE_BOOL)
-        pack_bits (out, row, size);
+        gt_picture_pack_bits (out, row, size);
       else
         filter_row (out, row, y ? row - size : NULL, size, step);
 
@@ -302,7 +300,7 @@ write_pixels (GtWriter *writer, const GtView *pixels, GError **error)
 gboolean
 gt_png_save (GtensorImage *image, GtWriter *writer, GError **error)
 {
-  if (gt_image_flag (image, "cmyk") && gt_image_channels (image) == 4)
+  if (gt_picture_is_cmyk (image))
     return gt_fail (error, VALUE, "PNG cannot hold CMYK colours: use .tif or .jpg");
 
   g_autoptr (GtensorTensor) given = gt_picture_pixels (image, "PNG", GTENSOR_DTYPE_UINT16, error);

@@ -3,14 +3,75 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
 
 from ._errors import translated
 from ._image import Image, PathLike
-from ._library import Gtensor
+from ._library import Gtensor, extends
 from ._tensor import ArrayLike, Tensor, as_tensor
 
-__all__ = ["load", "load_image", "save"]
+__all__ = ["PointCloud", "load", "load_image", "load_points", "save"]
+
+
+@extends(Gtensor.PointCloud)
+class PointCloud:
+    """(N, 3) or (N, 2) points, and attributes that each have a value or row for every point."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    _save = Gtensor.PointCloud.save
+    _set_attribute = Gtensor.PointCloud.set_attribute
+
+    @staticmethod
+    @translated
+    def __new__(
+        cls: type, points: ArrayLike, attributes: Mapping[str, ArrayLike] | None = None
+    ) -> Any:
+        return Gtensor.PointCloud.new(as_tensor(points))
+
+    def __init__(
+        self, points: ArrayLike, attributes: Mapping[str, ArrayLike] | None = None
+    ) -> None:
+        for name, values in (attributes or {}).items():
+            self.set_attribute(name, values)
+
+    @property
+    def points(self) -> Tensor:
+        """The positions, a row for each point."""
+        return self.get_points()
+
+    @property
+    def attributes(self) -> Mapping[str, Tensor]:
+        """The attributes by name, in the file's order. `set_attribute` changes them."""
+        names = self.get_attribute_names()
+        return MappingProxyType({name: self.get_attribute(name) for name in names})
+
+    @translated
+    def set_attribute(self, name: str, values: ArrayLike) -> None:
+        """Adds or replaces an attribute, whose name is one word."""
+        self._set_attribute(name, as_tensor(values))
+
+    @translated
+    def save(self, path: PathLike) -> None:
+        """Writes binary PLY, and replaces an old file only when done."""
+        self._save(os.fspath(path))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __repr__(self) -> str:
+        return f"PointCloud({len(self)} points, attributes={list(self.attributes)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.points, dict(self.attributes))
+
+
+def _unpickle(points: Tensor, attributes: dict[str, Tensor]) -> PointCloud:
+    return PointCloud(points, attributes)
 
 
 def _flags(**chosen: bool) -> Any:
@@ -31,6 +92,12 @@ def load_image(
     With `header_only`, the tensor has its shape and dtype but no elements.
     """
     return Gtensor.Image.load(os.fspath(path), _flags(raw=raw, mmap=mmap, header_only=header_only))
+
+
+@translated
+def load_points(path: PathLike) -> PointCloud:
+    """Loads the vertices of a PLY file, text or binary."""
+    return Gtensor.PointCloud.load(os.fspath(path), _flags())
 
 
 @translated
