@@ -10,7 +10,7 @@
 enum
 {
   READ_SIZE = 1 << 16,
- FILTER_GRAIN = 1 << 16, /* bytes */
+  FILTER_GRAIN = 1 << 16, /* bytes */
 };
 
 /* libpng reports errors by longjmp, so whatever needs freeing lives here. */
@@ -47,7 +47,8 @@ read_bytes (png_structp png, png_bytep data, size_t size)
     png_longjmp (png, 1);
 }
 
-/* Asks for whole bytes in the machine's order, and for colours in place of a palette. */
+/* Asks for whole bytes in the machine's order and for colours in place of a palette, except that
+ * single bits stay packed. */
 static GtensorDtype
 choose_dtype (png_structp png, png_infop info)
 {
@@ -55,15 +56,25 @@ choose_dtype (png_structp png, png_infop info)
 
   if (depth == 1 && png_get_color_type (png, info) == PNG_COLOR_TYPE_GRAY
       && !png_get_valid (png, info, PNG_INFO_tRNS))
-    {
-      png_set_packing (png);
-      return GTENSOR_DTYPE_BOOL;
-    }
+    return GTENSOR_DTYPE_BOOL;
 
   png_set_expand (png);
   if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
     png_set_swap (png);
   return depth == 16 ? GTENSOR_DTYPE_UINT16 : GTENSOR_DTYPE_UINT8;
+}
+
+/* In place, and so from the end. Several times as fast as png_set_packing(). */
+static void
+unpack_bits (guint8 *row, gint64 width)
+{
+  for (gint64 i = width - 1; i >= width / 8 * 8; i--)
+    row[i] = row[i / 8] >> (7 - i % 8) & 1;
+  for (gint64 i = width / 8 - 1; i >= 0; i--)
+    {
+      guint64 bytes = GUINT64_TO_LE ((row[i] * 0x8040201008040201U) >> 7 & 0x0101010101010101U);
+      memcpy (row + 8 * i, &bytes, sizeof bytes);
+    }
 }
 
 static void
@@ -96,10 +107,14 @@ decode (Codec *codec, GtReader *reader)
     return;
 
   guint8 *data = gtensor_tensor_get_data (codec->pixels);
+  gint64 row_size = shape[1] * shape[2] * gt_dtype_size (dtype);
   for (int pass = 0; pass < passes; pass++)
     for (gint64 row = 0; row < height; row++)
-      png_read_row (png, data + row * png_get_rowbytes (png, info), NULL);
+      png_read_row (png, data + row * row_size, NULL);
   png_read_end (png, info);
+
+  for (gint64 row = 0; dtype == GTENSOR_DTYPE_BOOL && row < height; row++)
+    unpack_bits (data + row * row_size, row_size);
 }
 
 static GtensorImage *
