@@ -259,6 +259,7 @@ def test_formats_that_would_lose_values_are_refused(name, shape, dtype, message,
 
 def test_absurd_sizes_are_refused(photo, tmp_path):
     (tmp_path / "a.png").write_bytes(png_bytes(2**31 - 1, 2**31 - 1, 16, 6, bytes(100)))
+    (tmp_path / "b.png").write_bytes(png_bytes(1, 1, 8, 0, bytes(2))[:33] + b"\x70\0\0\0eXIf")
 
     photo.save(tmp_path / "a.jpg")
     jpeg = (tmp_path / "a.jpg").read_bytes()
@@ -268,6 +269,6 @@ def test_absurd_sizes_are_refused(photo, tmp_path):
     with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
         file.pages[0].tags["ImageWidth"].overwrite(2**30)
 
-    for name in ["a.png", "a.jpg", "a.tif"]:
+    for name in ["a.png", "b.png", "a.jpg", "a.tif"]:
         with pytest.raises(OSError, match=f"{name}.*the header needs"):
             gt.load_image(tmp_path / name)

@@ -96,6 +96,7 @@ def test_text_as_people_have_it(text, tmp_path):
     ("old", "new", "message"),
     [
         ("0.5", "0,5", "line 9: '0,5' is not a float.*decimal points"),
+        ("0.5 ", "0.5\xa0", "line 9: '0.5<no-break space>-1' is not a float"),
         ("0.5", "1e99", "line 9: '1e99' is not a float"),
         ("255", "256", "line 9: '256' is not a uchar"),
         ("255", "0.5", "line 9: '0.5' is not a uchar"),

@@ -75,12 +75,15 @@ gt_blame_file (GError **error, const char *verb, const char *path)
 
   g_prefix_error (error, "cannot %s '%s': ", verb, name);
 
-  /* The cause may quote a damaged file. */
+  /* The cause may quote a damaged file, or characters that cannot be seen. */
   if (error && *error)
     {
-      g_autofree char *message = (*error)->message;
+      g_autofree char *valid = g_utf8_make_valid ((*error)->message, -1);
+      GString *message = g_string_new (valid);
 
-      (*error)->message = g_utf8_make_valid (message, -1);
+      g_string_replace (message, "\u00a0", "<no-break space>", 0);
+      g_free ((*error)->message);
+      (*error)->message = g_string_free (message, FALSE);
       for (char *c = (*error)->message; *c; c++)
         *c = g_ascii_iscntrl (*c) ? '?' : *c;
     }

@@ -41,9 +41,14 @@ static void
 read_bytes (png_structp png, png_bytep data, size_t size)
 {
   Codec *codec = png_get_error_ptr (png);
+  GtReader *reader = png_get_io_ptr (png);
 
-  if (!gt_check_cancelled (&codec->error)
-      || !gt_reader_read (png_get_io_ptr (png), data, size, &codec->error))
+  if (!gt_check_cancelled (&codec->error) || !gt_reader_read (reader, data, size, &codec->error))
+    png_longjmp (png, 1);
+
+  /* libpng allocates and clears as much as some chunks claim. */
+  if ((png_get_io_state (png) & PNG_IO_CHUNK_HDR)
+      && !gt_reader_check_claim (reader, png_get_uint_32 (data), &codec->error))
     png_longjmp (png, 1);
 }
 
