@@ -49,34 +49,77 @@ compress_chunk (Compressor *compressor, const guint8 *data, gsize size, gboolean
   return isal_deflate_stateless (state) == COMP_OK;
 }
 
+/* Workers take chunks in order, and each writes its own when its turn comes. They sleep until then:
+ * OpenMP's ordered sections spin, which is many times slower on a busy machine. */
+typedef struct
+{
+  Stream *stream;
+  const guint8 *data;
+  gsize size;
+  gboolean last;
+  gint64 chunks;
+  atomic_llong taken;
+
+  GMutex mutex;
+  GCond turn_changed;
+  gint64 turn;
+  GError *error;
+} Relay;
+
+static void
+write_in_turn (Relay *relay, gint64 index, gsize length, const Compressor *compressor)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
+  Stream *stream = relay->stream;
+
+  while (relay->turn != index)
+    g_cond_wait (&relay->turn_changed, &relay->mutex);
+
+  stream->checksum = stream->update (stream->checksum, relay->data + index * CHUNK_SIZE, length);
+  if (!relay->error && !compressor)
+    gt_fail (&relay->error, MEMORY, "out of memory for compressing");
+  if (relay->error
+      || !stream->write (stream->writer, compressor->output, compressor->state.total_out,
+                         &relay->error))
+    relay->taken = relay->chunks;
+
+  relay->turn++;
+  g_cond_broadcast (&relay->turn_changed);
+}
+
+static void
+take_chunks (const void *data, int64_t begin, int64_t end, int worker)
+{
+  Relay *relay = (Relay *) data;
+  g_autofree Compressor *compressor = g_try_new (Compressor, 1);
+
+  for (gint64 index; (index = relay->taken++) < relay->chunks;)
+    {
+      gsize length = MIN (relay->size - index * CHUNK_SIZE, CHUNK_SIZE);
+      gboolean compressed = compressor
+                            && compress_chunk (compressor, relay->data + index * CHUNK_SIZE, length,
+                                               relay->last && index == relay->chunks - 1);
+
+      write_in_turn (relay, index, length, compressed ? compressor : NULL);
+    }
+}
+
 static gboolean
 append (Stream *stream, const guint8 *data, gsize size, gboolean last, GError **error)
 {
-  gint64 chunks = MAX (gt_ceil_div ((gint64) size, CHUNK_SIZE), last);
-  atomic_bool ok = true;
+  Relay relay = { stream, data, size, last,
+                  .chunks = MAX (gt_ceil_div ((gint64) size, CHUNK_SIZE), last) };
 
-#pragma omp parallel num_threads(gt_host_threads()) if (chunks > 1)
-  {
-    g_autofree Compressor *compressor = g_try_new (Compressor, 1);
+  g_mutex_init (&relay.mutex);
+  g_cond_init (&relay.turn_changed);
+  gboolean finished =
+      gt_host_parallel (MIN (relay.chunks, gt_host_threads ()), 1, take_chunks, &relay, NULL);
+  g_cond_clear (&relay.turn_changed);
+  g_mutex_clear (&relay.mutex);
 
-#pragma omp for ordered schedule(dynamic)
-    for (gint64 i = 0; i < chunks; i++)
-      {
-        const guint8 *chunk = data + i * CHUNK_SIZE;
-        gsize length = MIN (size - i * CHUNK_SIZE, CHUNK_SIZE);
-        gboolean compressed =
-            ok && compressor && compress_chunk (compressor, chunk, length, last && i == chunks - 1);
-#pragma omp ordered
-        if (ok)
-          {
-            stream->checksum = stream->update (stream->checksum, chunk, length);
-            ok = compressed ? stream->write (stream->writer, compressor->output,
-                                             compressor->state.total_out, error)
-                            : gt_fail (error, MEMORY, "out of memory for compressing");
-          }
-      }
-  }
-  return ok;
+  if (relay.error)
+    g_propagate_error (error, relay.error);
+  return !relay.error && (finished || gt_check_cancelled (error));
 }
 
 gboolean
