@@ -1,6 +1,8 @@
 #include "gtensor/gtensor-error-private.h"
 #include "gtensor/gtensor-operator-private.h"
 
+#include <math.h>
+
 /**
  * GtensorOperator:
  *
@@ -15,11 +17,16 @@
 
 static guint progress_signal;
 
+static gboolean configure_property (GtensorOperator *self, const char *name, const char *value,
+                                    GError **error);
+
 G_DEFINE_ABSTRACT_TYPE (GtensorOperator, gtensor_operator, G_TYPE_OBJECT)
 
 static void
 gtensor_operator_class_init (GtensorOperatorClass *klass)
 {
+  klass->configure = configure_property;
+
   /**
    * GtensorOperator::progress:
    * @self: the operator
@@ -34,6 +41,37 @@ gtensor_operator_class_init (GtensorOperatorClass *klass)
 static void
 gtensor_operator_init (GtensorOperator *self)
 {
+}
+
+static gboolean
+leave_value_alone (GParamSpec *spec, GValue *value)
+{
+  return FALSE;
+}
+
+static void
+any_double_class_init (GParamSpecClass *klass, gpointer data)
+{
+  klass->value_validate = leave_value_alone;
+  klass->value_is_valid = NULL;
+}
+
+GParamSpec *
+gt_param_spec_any_double (const char *name, const char *blurb, double initial)
+{
+  static GType type;
+
+  if (g_once_init_enter (&type))
+    g_once_init_leave (&type, g_type_register_static_simple (
+                                  G_TYPE_PARAM_DOUBLE, "GtensorParamAnyDouble",
+                                  sizeof (GParamSpecClass), (GClassInitFunc) any_double_class_init,
+                                  sizeof (GParamSpecDouble), NULL, 0));
+
+  GParamSpecDouble *spec = g_param_spec_internal (type, name, NULL, blurb, GT_SETTING_FLAGS);
+  spec->minimum = -INFINITY;
+  spec->maximum = INFINITY;
+  spec->default_value = initial;
+  return G_PARAM_SPEC (spec);
 }
 
 gboolean
@@ -109,6 +147,21 @@ parse_setting (GParamSpec *setting, const char *text, GValue *value, GError **er
     }
 }
 
+static gboolean
+configure_property (GtensorOperator *self, const char *name, const char *value, GError **error)
+{
+  GParamSpec *setting = g_object_class_find_property (G_OBJECT_GET_CLASS (self), name);
+  g_auto (GValue) parsed = G_VALUE_INIT;
+
+  if (!setting || !(setting->flags & G_PARAM_WRITABLE))
+    return gt_fail (error, TYPE, "%s has no setting '%s'", G_OBJECT_TYPE_NAME (self), name);
+  if (!parse_setting (setting, value, g_value_init (&parsed, setting->value_type), error))
+    return FALSE;
+
+  g_object_set_property (G_OBJECT (self), name, &parsed);
+  return TRUE;
+}
+
 /**
  * gtensor_operator_configure:
  * @self: an operator
@@ -125,17 +178,8 @@ gboolean
 gtensor_operator_configure (GtensorOperator *self, const char *name, const char *value,
                             GError **error)
 {
-  g_auto (GValue) parsed = G_VALUE_INIT;
-
   g_return_val_if_fail (GTENSOR_IS_OPERATOR (self), FALSE);
   g_return_val_if_fail (name != NULL && value != NULL, FALSE);
 
-  GParamSpec *setting = g_object_class_find_property (G_OBJECT_GET_CLASS (self), name);
-  if (!setting || !(setting->flags & G_PARAM_WRITABLE))
-    return gt_fail (error, TYPE, "%s has no setting '%s'", G_OBJECT_TYPE_NAME (self), name);
-  if (!parse_setting (setting, value, g_value_init (&parsed, setting->value_type), error))
-    return FALSE;
-
-  g_object_set_property (G_OBJECT (self), name, &parsed);
-  return TRUE;
+  return GTENSOR_OPERATOR_GET_CLASS (self)->configure (self, name, value, error);
 }

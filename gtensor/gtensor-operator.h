@@ -13,6 +13,8 @@ struct _GtensorOperatorClass
   GObjectClass parent_class;
 
   /*< private >*/
+  gboolean (*configure) (GtensorOperator *self, const char *name, const char *value,
+                         GError **error);
   gpointer padding[8];
 };
 

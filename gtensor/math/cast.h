@@ -4,18 +4,34 @@
 
 #include "gtensor/math/real.h"
 
+/* The bits of an element of `size` bytes, zero-extended. */
+GT_INLINE uint64_t
+gt_load_bits (int size, const void *data, int64_t index)
+{
+  return size == 1   ? ((const uint8_t *) data)[index]
+         : size == 2 ? ((const uint16_t *) data)[index]
+         : size == 4 ? ((const uint32_t *) data)[index]
+                     : ((const uint64_t *) data)[index];
+}
+
+GT_INLINE void
+gt_store_bits (int size, void *data, int64_t index, uint64_t bits)
+{
+  if (size == 1)
+    ((uint8_t *) data)[index] = (uint8_t) bits;
+  else if (size == 2)
+    ((uint16_t *) data)[index] = (uint16_t) bits;
+  else if (size == 4)
+    ((uint32_t *) data)[index] = (uint32_t) bits;
+  else
+    ((uint64_t *) data)[index] = bits;
+}
+
 /* Copies the bits of an element of `size` bytes. */
 GT_INLINE void
 gt_copy_element (int size, void *target, int64_t to, const void *source, int64_t from)
 {
-  if (size == 1)
-    ((uint8_t *) target)[to] = ((const uint8_t *) source)[from];
-  else if (size == 2)
-    ((uint16_t *) target)[to] = ((const uint16_t *) source)[from];
-  else if (size == 4)
-    ((uint32_t *) target)[to] = ((const uint32_t *) source)[from];
-  else
-    ((uint64_t *) target)[to] = ((const uint64_t *) source)[from];
+  gt_store_bits (size, target, to, gt_load_bits (size, source, from));
 }
 
 /* Casts an int64, or a uint64 when not `negative`, without losing bits in a double. */

@@ -22,11 +22,11 @@
 #elif defined(__CUDACC__) || defined(__clang__)
 #define GT_UNROLL
 #else
-#define GT_UNROLL _Pragma ("GCC unroll 8")
+#define GT_UNROLL _Pragma ("GCC unroll 16")
 #endif
 #define GT_UNROLLED_FOR(i, count)                                                                  \
   GT_UNROLL                                                                                        \
-  for (int i = 0; i < (count); i++)
+  for (int i = 0, i##_end = (count); i < i##_end; i++)
 
 #ifdef __cplusplus
 #define GT_BEGIN_DECLS                                                                             \

@@ -1,0 +1,351 @@
+/* The stage of a run that sums windows: one general way, and tuned ones for common layouts. */
+
+#include "gtensor/cpu/resample/run.h"
+#include "gtensor/cpu/runs.h"
+
+enum
+{
+  WIDE_LANES = GT_VECTOR_BYTES / sizeof (GtReal),
+};
+
+GT_INLINE GtReal
+weight_of (const GtRun *run, int axis, int tap, int i)
+{
+  return axis < 0 ? 1 : run->weights[axis][tap][i];
+}
+
+/* Any dtype and strides: one tap of all the points at a time. */
+
+GT_INLINE void
+fetch (int size, void *fetched, const void *tap, const GtRun *run)
+{
+  for (int i = 0; i < gt_padded (run->count); i += 4)
+    GT_UNROLLED_FOR (j, 4)
+      gt_copy_element (size, fetched, i + j, tap, run->windows[i + j]);
+}
+
+static void
+load_tap (const GtSamplePlan *plan, const GtRun *run, const void *image, int64_t offset,
+          GtReal *samples)
+{
+  const int size = gt_dtype_size (plan->image_dtype);
+  const char *tap = (const char *) image + offset * size;
+  uint64_t fetched[GT_RUN] GT_ALIGNED;
+
+  if (plan->image_dtype == GT_REAL_DTYPE)
+    {
+      fetch (sizeof (GtReal), samples, tap, run);
+      return;
+    }
+
+  if (size == 1)
+    fetch (1, fetched, tap, run);
+  else if (size == 2)
+    fetch (2, fetched, tap, run);
+  else if (size == 4)
+    fetch (4, fetched, tap, run);
+  else
+    fetch (8, fetched, tap, run);
+  GT_HOT_REAL (gt_load_run) (samples, plan->image_dtype, fetched, 1, gt_padded (run->count));
+}
+
+static void
+sum_tap_by_tap (const GtSamplePlan *plan, const GtRun *run, const void *image, int channels,
+                GtReal *sums)
+{
+  const int rank = plan->rank, width = plan->width, padded = gt_padded (run->count);
+  const GtWindowStrides strides = gt_window_strides (plan, rank);
+  GtReal samples[GT_RUN] GT_ALIGNED, row_weights[GT_RUN] GT_ALIGNED;
+
+  memcpy (sums, run->fill_shares, sizeof run->fill_shares);
+  for (int z = 0; z < (rank > 2 ? width : 1); z++)
+    for (int y = 0; y < (rank > 1 ? width : 1); y++)
+      {
+        for (int i = 0; i < padded; i++)
+          row_weights[i] = weight_of (run, rank - 3, z, i) * weight_of (run, rank - 2, y, i);
+
+        for (int x = 0; x < width; x++)
+          {
+            load_tap (plan, run, image, z * strides.plane + y * strides.row + x * strides.column,
+                      samples);
+            GT_SIMD_FOR (i, padded)
+              {
+                GtReal weight = row_weights[i] * run->weights[rank - 1][x][i];
+                sums[i] += weight != 0 ? weight * samples[i] : 0;
+              }
+          }
+      }
+}
+
+/* Linear, with both pixels of a row in one load; the arithmetic then runs across points. */
+
+GT_INLINE int
+pair_words (GtensorDtype dtype, int channels)
+{
+  return 2 * channels * gt_dtype_size (dtype) > 4 ? 2 : 1;
+}
+
+GT_INLINE GtReal
+unpack (GtensorDtype dtype, const uint32_t *words, int element)
+{
+  const int bits = 8 * gt_dtype_size (dtype);
+  const uint32_t top = words[element * bits / 32] << (32 - bits - element * bits % 32);
+
+  if (dtype == GTENSOR_DTYPE_FLOAT32)
+    return gt_float_from_bits (top);
+  if (dtype == GTENSOR_DTYPE_FLOAT16)
+    return gt_half_to_float (top >> 16);
+  return (GtReal) (gt_dtype_lowest (dtype) < 0 ? (int32_t) top >> (32 - bits)
+                                               : (int32_t) (top >> (32 - bits)));
+}
+
+GT_INLINE GtReal
+blend (const GtRun *run, int axis, int i, GtReal first, GtReal second, bool may_be_nan)
+{
+  const GtReal a = run->weights[axis][0][i], b = run->weights[axis][1][i];
+
+  return a * (may_be_nan && a == 0 ? 0 : first) + b * (may_be_nan && b == 0 ? 0 : second);
+}
+
+typedef uint32_t Pairs[4][2 * GT_RUN];
+
+GT_INLINE void
+blend_point (const GtRun *run, const Pairs pairs, int i, int rank, GtensorDtype dtype, int channels,
+             GtReal *sums)
+{
+  const bool is_float = gt_dtype_is_float (dtype);
+
+  GT_UNROLLED_FOR (c, channels)
+    {
+      GtReal corners[4];
+
+      GT_UNROLLED_FOR (row, 1 << (rank - 1))
+        {
+          const uint32_t *pair = &pairs[row][i * pair_words (dtype, channels)];
+          corners[row] = blend (run, rank - 1, i, unpack (dtype, pair, c),
+                                unpack (dtype, pair, channels + c), is_float);
+        }
+
+      GtReal sum = blend (run, rank - 2, i, corners[0], corners[1], is_float);
+      if (rank == 3)
+        sum = blend (run, 0, i, sum, blend (run, 1, i, corners[2], corners[3], is_float), is_float);
+      sums[i * channels + c] = sum + run->fill_shares[i];
+    }
+}
+
+GT_INLINE void
+sum_pairs (const GtSamplePlan *plan, const GtRun *run, const char *image, int rank,
+           GtensorDtype dtype, int channels, GtReal *sums)
+{
+  const GtWindowStrides strides = gt_window_strides (plan, rank);
+  const int size = gt_dtype_size (dtype), words = pair_words (dtype, channels);
+  const int padded = gt_padded (run->count);
+  Pairs pairs GT_ALIGNED;
+
+#pragma GCC unroll 4
+  for (int i = 0; i < padded; i++)
+    {
+      const int64_t window = run->windows[i];
+
+      GT_UNROLLED_FOR (row, 1 << (rank - 1))
+        memcpy (&pairs[row][i * words],
+                image + (int64_t) (row / 2 * strides.plane + row % 2 * strides.row) * size
+                    + window * size,
+                4 * words);
+    }
+
+  GT_SIMD_FOR (i, padded)
+    blend_point (run, pairs, i, rank, dtype, channels, sums);
+}
+
+/* X (dtype, channels) */
+#if GT_REAL_BITS == 32
+#define PAIR_CASES(X)                                                                              \
+  X (FLOAT32, 1)                                                                                   \
+  X (FLOAT16, 1) X (INT16, 1) X (UINT16, 1) X (UINT8, 1) X (UINT8, 2) X (UINT8, 3) X (UINT8, 4)
+#else
+#define PAIR_CASES(X)
+#endif
+
+#define DEFINE_PAIRS(dtype, count)                                                                 \
+  static void sum_pairs_##dtype##_##count (const GtSamplePlan *plan, const GtRun *run,             \
+                                           const void *image, int channels, GtReal *sums)          \
+  {                                                                                                \
+    if (plan->rank == 2)                                                                           \
+      sum_pairs (plan, run, image, 2, GTENSOR_DTYPE_##dtype, count, sums);                         \
+    else                                                                                           \
+      sum_pairs (plan, run, image, 3, GTENSOR_DTYPE_##dtype, count, sums);                         \
+  }
+PAIR_CASES (DEFINE_PAIRS)
+
+/* Images of reals, one point at a time. The vector is a row of the window if the rows are dense, or
+ * else some channels of one sample. Either way it is summed over the `axes` other axes. */
+
+#define DEFINE_VECTOR_SUM(name, lanes)                                                             \
+  GT_INLINE void name (const GtRun *run, int i, const GtReal *window, GtWindowStrides strides,     \
+                       int axes, int width, GtReal *sum)                                           \
+  {                                                                                                \
+    typedef GT_VECTOR (GtReal, lanes) Vector;                                                      \
+    Vector total = -(Vector){ 0 }; /* adding to -0 changes nothing, so it compiles away */         \
+                                                                                                   \
+    for (int z = 0; z < (axes > 2 ? width : 1); z++)                                               \
+      {                                                                                            \
+        Vector plane = -(Vector){ 0 };                                                             \
+                                                                                                   \
+        GT_UNROLLED_FOR (y, axes > 1 ? width : 1)                                                  \
+          {                                                                                        \
+            const GtReal *first = window + z * strides.plane + y * strides.row;                    \
+            Vector row = *(const Vector *) first * weight_of (run, axes - 1, 0, i);                \
+                                                                                                   \
+            GT_UNROLLED_FOR (x, axes > 0 ? width - 1 : 0)                                          \
+              row += *(const Vector *) (first + (x + 1) * strides.column)                          \
+                     * weight_of (run, axes - 1, x + 1, i);                                        \
+            plane += row * weight_of (run, axes - 2, y, i);                                        \
+          }                                                                                        \
+        total += plane * weight_of (run, axes - 3, z, i);                                          \
+      }                                                                                            \
+    *(Vector *) sum = total;                                                                       \
+  }
+
+DEFINE_VECTOR_SUM (sum_2_lanes, 2)
+DEFINE_VECTOR_SUM (sum_4_lanes, 4)
+DEFINE_VECTOR_SUM (sum_8_lanes, 8)
+DEFINE_VECTOR_SUM (sum_wide_lanes, WIDE_LANES)
+
+GT_INLINE int
+row_lanes (int width)
+{
+  return width == 6 ? 8 : width;
+}
+
+GT_INLINE void
+finish_rows (const GtRun *run, const GtReal *rows, int i, int rank, int width, GtReal *sums)
+{
+  GtReal sum = 0;
+
+  GT_UNROLLED_FOR (x, width)
+    sum += run->weights[rank - 1][x][i] * rows[i * row_lanes (width) + x];
+  sums[i] = (run->flags[i] ? 0 : sum) + run->fill_shares[i];
+}
+
+GT_INLINE void
+sum_rows (const GtSamplePlan *plan, const GtRun *run, const GtReal *image, int rank, int width,
+          GtReal *sums)
+{
+  const GtWindowStrides all = gt_window_strides (plan, rank), strides = { 0, all.plane, all.row };
+  const int lanes = row_lanes (width);
+  GtReal rows[(GT_RUN + 1) * GT_MAX_TAPS] GT_ALIGNED;
+
+  for (int i = 0; i < gt_padded (run->count); i++)
+    {
+      const GtReal *window = image + run->windows[i];
+
+      if (run->flags[i] || i >= run->count)
+        memset (&rows[i * lanes], 0, lanes * sizeof *rows);
+      else if (lanes == 2)
+        sum_2_lanes (run, i, window, strides, rank - 1, width, &rows[i * lanes]);
+      else if (lanes == 4)
+        sum_4_lanes (run, i, window, strides, rank - 1, width, &rows[i * lanes]);
+      else
+        sum_8_lanes (run, i, window, strides, rank - 1, width, &rows[i * lanes]);
+    }
+
+  GT_SIMD_FOR (i, gt_padded (run->count))
+    finish_rows (run, rows, i, rank, width, sums);
+}
+
+GT_INLINE void
+sum_channels (const GtSamplePlan *plan, const GtRun *run, const GtReal *image, int rank, int width,
+              int channels, GtReal *sums)
+{
+  const GtWindowStrides strides = gt_window_strides (plan, rank);
+
+  /* A vector that goes past the last channel is overwritten by the next point's. */
+  for (int i = 0; i < run->count; i++, sums += channels)
+    {
+      const GtReal *window = image + run->windows[i];
+      int c = 0;
+
+      for (; c + WIDE_LANES <= channels && !run->flags[i]; c += WIDE_LANES)
+        sum_wide_lanes (run, i, window + c, strides, rank, width, sums + c);
+      for (; c < channels && !run->flags[i]; c += 4)
+        sum_4_lanes (run, i, window + c, strides, rank, width, sums + c);
+
+      for (c = 0; c < channels && (run->flags[i] || run->fill_shares[i] != 0); c++)
+        sums[c] = (run->flags[i] ? 0 : sums[c]) + run->fill_shares[i];
+    }
+}
+
+#define DEFINE_SHAPE(rank, width)                                                                  \
+  static void sum_rows_##rank##_##width (const GtSamplePlan *plan, const GtRun *run,               \
+                                         const void *image, int channels, GtReal *sums)            \
+  {                                                                                                \
+    sum_rows (plan, run, image, rank, width, sums);                                                \
+  }                                                                                                \
+  static void sum_channels_##rank##_##width (const GtSamplePlan *plan, const GtRun *run,           \
+                                             const void *image, int channels, GtReal *sums)        \
+  {                                                                                                \
+    sum_channels (plan, run, image, rank, width, channels, sums);                                  \
+  }
+GT_WINDOW_SHAPES (DEFINE_SHAPE)
+
+/* The last window from which reading `excess` more elements stays in the image; -1 if none is. */
+static int32_t
+last_safe_window (const GtSamplePlan *plan, int excess)
+{
+  int64_t last = -excess;
+
+  if (excess == 0)
+    return INT32_MAX;
+  for (int d = 0; d < plan->rank; d++)
+    {
+      if (plan->axes[d].stride < 0)
+        return -1;
+      last += (plan->axes[d].extension.length - plan->width) * plan->axes[d].stride;
+    }
+  return (int32_t) last;
+}
+
+static GtAccumulator
+choose_tuned (const GtSamplePlan *plan)
+{
+  const int64_t column = plan->axes[plan->rank - 1].stride;
+  const bool interleaved = plan->image_channel_stride == 1 && plan->mode == GT_SAMPLE_PULL;
+  const bool spreads_nan = !plan->image_is_finite;
+
+#define PAIRS_IF(dtype, count)                                                                     \
+  if (plan->width == 2 && plan->rank > 1 && plan->image_dtype == GTENSOR_DTYPE_##dtype             \
+      && column == (count) && ((count) == 1 || (interleaved && plan->channels == (count))))        \
+    return (GtAccumulator){ sum_pairs_##dtype##_##count, count,                                    \
+                            last_safe_window (plan, 4 * pair_words (plan->image_dtype, count)      \
+                                                            / gt_dtype_size (plan->image_dtype)    \
+                                                        - 2 * (count)),                            \
+                            false };
+  PAIR_CASES (PAIRS_IF)
+
+#define SHAPE_IF(shape_rank, shape_width)                                                          \
+  if (plan->image_dtype == GT_REAL_DTYPE && plan->rank == (shape_rank)                             \
+      && plan->width == (shape_width))                                                             \
+    {                                                                                              \
+      if (column == 1)                                                                             \
+        return (GtAccumulator){ sum_rows_##shape_rank##_##shape_width, 1,                          \
+                                last_safe_window (plan, row_lanes (plan->width) - plan->width),    \
+                                spreads_nan };                                                     \
+      if (interleaved && plan->channels > 1)                                                       \
+        return (GtAccumulator){ sum_channels_##shape_rank##_##shape_width,                         \
+                                (int) GT_MIN (plan->channels, GT_RUN_CHANNELS),                    \
+                                last_safe_window (plan, plan->channels % 4 ? 3 : 0),               \
+                                spreads_nan };                                                     \
+    }
+  GT_WINDOW_SHAPES (SHAPE_IF)
+
+  return (GtAccumulator){ .last_window = -1 };
+}
+
+GtAccumulator
+GT_HOT_REAL (gt_choose_accumulator) (const GtSamplePlan *plan)
+{
+  const GtAccumulator tuned = choose_tuned (plan);
+
+  return tuned.last_window >= 0 ? tuned : (GtAccumulator){ sum_tap_by_tap, 1, INT32_MAX, false };
+}

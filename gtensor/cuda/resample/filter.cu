@@ -1,0 +1,251 @@
+/* The prefilter. A block copies a bundle of lines into shared memory, extended by the bound, and
+ * filters them there. Several threads share each line: each finds the state of the recursion at the
+ * start of its part from the samples within the horizon. */
+
+#include "gtensor/math/filter.h"
+
+#include "gtensor/cuda/resample/precise.cuh"
+
+enum
+{
+  THREADS = 512,
+  LOADS_IN_FLIGHT = 4,
+  ROOMY_BYTES = 54 << 10, /* lets four blocks share a multiprocessor */
+  MOST_BYTES = 60 << 10,  /* what every supported GPU allows */
+  FEWEST_LANES = 8,       /* that still use whole memory sectors */
+};
+
+typedef struct
+{
+  int64_t lines, bundles;
+  int64_t segment_length, segments;
+  int lanes; /* lines in a bundle: a power of two */
+  bool side_by_side;
+} Bundling;
+
+typedef struct
+{
+  GtReal *rows; /* a row of lanes for each position, from the segment's first on */
+  int pitch;
+  int lanes; /* in use */
+  GtSegment segment;
+  const int64_t *sources, *targets;
+} Tile;
+
+/* Shares out a tile's lanes and positions so that a warp touches neighbouring memory. */
+typedef struct
+{
+  int lane, lane_step, position, position_step;
+} Share;
+
+static __device__ __forceinline__ Share
+share_of (const Bundling *bundling)
+{
+  const int thread = threadIdx.y * blockDim.x + threadIdx.x;
+  const int along = GT_MAX (THREADS / bundling->lanes, GT_WARP);
+
+  if (bundling->side_by_side)
+    return Share{ (int) threadIdx.x, (int) blockDim.x, (int) threadIdx.y, (int) blockDim.y };
+  return Share{ thread / along, THREADS / along, thread % along, along };
+}
+
+static __device__ __forceinline__ void
+load (const GtFilterPlan *plan, const Tile *tile, Share share, GtensorDtype dtype)
+{
+  const int64_t origin = tile->segment.first;
+  const int length = (int) (tile->segment.end - origin);
+  const int first = (int) GT_MAX (-origin, 0),
+            end = (int) GT_CLAMP (plan->extension.length - origin, first, length);
+  const GtReal fill = (GtReal) plan->fill;
+
+  for (int lane = share.lane; lane < tile->lanes; lane += share.lane_step)
+    {
+      const int64_t line = tile->sources[lane] + origin * plan->source_stride;
+
+      for (int position = first + share.position; position < end;
+           position += LOADS_IN_FLIGHT * share.position_step)
+        {
+          GtReal samples[LOADS_IN_FLIGHT];
+
+          GT_UNROLLED_FOR (i, LOADS_IN_FLIGHT)
+            samples[i] = gt_load_real (
+                dtype, plan->source,
+                line + GT_MIN (position + i * share.position_step, end - 1) * plan->source_stride);
+          GT_UNROLLED_FOR (i, LOADS_IN_FLIGHT)
+            if (position + i * share.position_step < end)
+              tile->rows[(position + i * share.position_step) * tile->pitch + lane] =
+                  samples[i] - fill;
+        }
+
+      for (int beyond = share.position; beyond < first + length - end;
+           beyond += share.position_step)
+        {
+          const int position = beyond < first ? beyond : beyond - first + end;
+          tile->rows[position * tile->pitch + lane] =
+              gt_extended_sample (plan, tile->sources[lane], origin + position);
+        }
+    }
+}
+
+/* One recursion over `length` values that are `step` apart. */
+static __device__ __forceinline__ void
+recurse (GtReal *line, int step, int length, bool active, GtReal pole, int horizon)
+{
+  const int part = (length + blockDim.y - 1) / blockDim.y;
+  const int begin = threadIdx.y * part, end = active ? GT_MIN (begin + part, length) : 0;
+  const int run_in = GT_MAX (begin - horizon, 0);
+  GtReal state = begin < end ? line[run_in * step] * (1 / (1 - pole)) : 0;
+
+#pragma unroll 4
+  for (int i = run_in; i < GT_MIN (begin, end); i++)
+    state = line[i * step] + pole * state;
+  __syncthreads ();
+
+#pragma unroll 4
+  for (int i = begin; i < end; i++)
+    line[i * step] = state = line[i * step] + pole * state;
+  __syncthreads ();
+}
+
+static __device__ __forceinline__ void
+store (const GtFilterPlan *plan, const Tile *tile, Share share)
+{
+  const int64_t origin = tile->segment.first;
+  const int first = (int) (tile->segment.first_kept - origin),
+            end = (int) (tile->segment.end_kept - origin);
+  const GtReal gain = (GtReal) plan->gain, fill = (GtReal) plan->fill;
+  GtReal poison = 0;
+
+  for (int lane = share.lane; lane < tile->lanes; lane += share.lane_step)
+    {
+      GtReal *line = (GtReal *) plan->target + tile->targets[lane]
+                     + (origin + plan->margin) * plan->target_stride;
+
+#pragma unroll 4
+      for (int position = first + share.position; position < end; position += share.position_step)
+        {
+          const GtReal coefficient = tile->rows[position * tile->pitch + lane] * gain + fill;
+
+          line[position * plan->target_stride] = coefficient;
+          poison += coefficient * 0;
+        }
+    }
+  if (poison != 0 && plan->not_finite)
+    *plan->not_finite = 1;
+}
+
+template <GtensorDtype dtype>
+static __global__ void
+__launch_bounds__ (THREADS, GT_REAL_BITS == 32 ? 3 : 2)
+    filter_lines (const __grid_constant__ GtFilterPlan plan,
+                  const __grid_constant__ Bundling bundling)
+{
+  extern __shared__ GtReal rows[];
+  __shared__ int64_t sources[GT_WARP], targets[GT_WARP];
+  const Share share = share_of (&bundling);
+  const int lane = threadIdx.x;
+
+  GT_BLOCK_STRIDE (step, bundling.bundles * bundling.segments)
+    {
+      int64_t bundle = step, offsets[GT_LOOP_OPERANDS];
+      const GtSegment segment =
+          gt_segment (&plan, gt_take_digit (&bundle, bundling.segments), bundling.segment_length);
+      const int lanes = (int) GT_MIN (bundling.lines - bundle * bundling.lanes, bundling.lanes);
+      const int length = (int) (segment.end - segment.first);
+      const Tile tile = { rows, bundling.lanes | 1, lanes, segment, sources, targets };
+
+      if (threadIdx.y == 0 && lane < lanes)
+        {
+          gt_loop_offsets (&plan.lines, plan.lines.rank, bundle * bundling.lanes + lane, offsets);
+          sources[lane] = offsets[GT_SOURCE];
+          targets[lane] = offsets[GT_TARGET];
+        }
+      __syncthreads ();
+      load (&plan, &tile, share, dtype ? dtype : plan.source_dtype);
+      __syncthreads ();
+
+      for (int p = 0; p < plan.n_poles; p++)
+        {
+          recurse (rows + lane, tile.pitch, length, lane < lanes, (GtReal) plan.poles[p],
+                   plan.horizon);
+          recurse (rows + lane + (length - 1) * tile.pitch, -tile.pitch, length, lane < lanes,
+                   (GtReal) plan.poles[p], plan.horizon);
+        }
+      store (&plan, &tile, share);
+      __syncthreads ();
+    }
+}
+
+static int64_t
+tile_bytes (const GtFilterPlan *plan, int lanes, int64_t kept)
+{
+  const bool whole_with_margins = plan->margin > 0 && kept == gt_filtered_length (plan);
+
+  return (kept + (whole_with_margins ? 0 : 2 * plan->horizon)) * (lanes | 1) * sizeof (GtReal);
+}
+
+/* Segments of a line overlap, so they cannot be filtered in place. False if memory ran out. */
+static bool
+move_source_aside (GtContext *context, GtFilterPlan *plan, bool side_by_side)
+{
+  const int64_t lines = gt_loop_size (&plan->lines), length = plan->extension.length;
+  GtCopyPlan copy = { context->allocate (context, lines * length * sizeof (GtReal)), plan->source };
+  const int place = side_by_side ? 0 : plan->lines.rank;
+  int64_t stride = 1;
+
+  copy.target_dtype = copy.source_dtype = GT_REAL_DTYPE;
+  copy.loop.rank = plan->lines.rank + 1;
+  for (int axis = copy.loop.rank - 1; axis >= 0; axis--)
+    {
+      const int loop = axis - (axis > place);
+      int64_t *source_stride =
+          axis == place ? &plan->source_stride : &plan->lines.strides[GT_SOURCE][loop];
+
+      copy.loop.shape[axis] = axis == place ? length : plan->lines.shape[loop];
+      copy.loop.strides[GT_COPY_SOURCE][axis] = *source_stride;
+      copy.loop.strides[GT_COPY_TARGET][axis] = *source_stride = stride;
+      stride *= copy.loop.shape[axis];
+    }
+
+  plan->source = copy.target;
+  if (copy.target)
+    gt_cuda_copy (context, &copy);
+  return copy.target != NULL;
+}
+
+void
+GT_PER_REAL (gt_cuda_filter) (GtContext *context, const GtFilterPlan *given)
+{
+  GtFilterPlan plan = *given;
+  const int64_t length = gt_filtered_length (&plan);
+  const int last = plan.lines.rank - 1;
+  Bundling bundling = { gt_loop_size (&plan.lines) };
+
+  bundling.side_by_side = plan.lines.shape[last] >= FEWEST_LANES
+                          && plan.lines.strides[GT_TARGET][last] < plan.target_stride;
+  bundling.lanes = GT_WARP;
+  while (bundling.lanes / 2 >= bundling.lines
+         || (plan.in_place && bundling.lanes > FEWEST_LANES
+             && tile_bytes (&plan, bundling.lanes, length) > ROOMY_BYTES))
+    bundling.lanes /= 2;
+
+  bundling.segments = 1;
+  if (tile_bytes (&plan, bundling.lanes, length) > (plan.in_place ? MOST_BYTES : ROOMY_BYTES))
+    {
+      if (plan.in_place && !move_source_aside (context, &plan, bundling.side_by_side))
+        return;
+      bundling.lanes = bundling.lines >= GT_WARP ? GT_WARP : bundling.lanes;
+      bundling.segments = gt_ceil_div (
+          length, ROOMY_BYTES / ((bundling.lanes | 1) * sizeof (GtReal)) - 2 * plan.horizon);
+    }
+  bundling.segment_length = gt_ceil_div (length, bundling.segments);
+  bundling.segments = gt_ceil_div (length, bundling.segment_length);
+  bundling.bundles = gt_ceil_div (bundling.lines, bundling.lanes);
+
+  gt_launch_blocks (context,
+                    plan.source_dtype == GT_REAL_DTYPE ? filter_lines<GT_REAL_DTYPE>
+                                                       : filter_lines<GTENSOR_DTYPE_AUTO>,
+                    bundling.bundles * bundling.segments,
+                    dim3 (bundling.lanes, THREADS / bundling.lanes),
+                    tile_bytes (&plan, bundling.lanes, bundling.segment_length), plan, bundling);
+}

@@ -1,0 +1,140 @@
+/* Tuned kernels that push, and the deterministic way to run any push. */
+
+#include "gtensor/cuda/resample/walk.cuh"
+
+template <int width>
+GT_DEVICE_INLINE void
+add_window (const GtSink *sink, GtTapWindow *window, int64_t first, GtWindowStrides strides,
+            int rank, GtReal value)
+{
+#pragma unroll(width > 2 ? 1 : 2)
+  for (int z = 0; z < (rank > 2 ? width : 1); z++)
+    {
+      GT_UNROLLED_FOR (y, rank > 1 ? width : 1)
+        GT_UNROLLED_FOR (x, width)
+          {
+            const GtReal weight = gt_window_weight (window, rank - 3, 0)
+                                  * gt_window_weight (window, rank - 2, y)
+                                  * window->weights[rank - 1][x];
+
+            if (weight != 0)
+              gt_sink_add (sink, first, z * strides.plane + y * strides.row + x * strides.column,
+                           weight * value);
+          }
+      gt_next_plane (window, rank, width);
+    }
+}
+
+template <int width>
+GT_DEVICE_INLINE bool
+push_point (const GtSamplePlan *plan, const GtSink *sink, const GtPoint *point, int64_t image,
+            int rank, int order, GtensorDtype dtype)
+{
+  GtTapWindow window = gt_find_window (plan, point, rank, width, order, false);
+
+#pragma unroll 1
+  for (int c = 0; c < (int) plan->channels && !window.flags; c++)
+    add_window<width> (
+        sink, &window, image + window.offset + c * plan->image_channel_stride,
+        gt_window_strides (plan, rank), rank,
+        gt_load_real (dtype, plan->values, point->values + c * plan->value_channel_stride));
+  return !(window.flags & GT_POINT_STRAY);
+}
+
+/* A lean kernel pushes reals, and not deterministically. */
+template <int rank, int width, bool lean> struct Push
+{
+  GT_DEVICE_INLINE bool
+  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int64_t image)
+  {
+    const GtSink plain = { tiles->sink.image }, sink = lean ? plain : gt_tiles_sink (tiles);
+
+    return push_point<width> (plan, &sink, point, image, rank, lean ? width - 1 : -1,
+                              lean ? GT_REAL_DTYPE : plan->value_dtype);
+  }
+};
+
+GtTunedKernel
+GT_PER_REAL (gt_choose_push) (const GtSamplePlan *plan)
+{
+#if GT_REAL_BITS == 32
+  if (plan->rank == 3 && gt_is_lean (plan, 1) && plan->value_dtype == GT_REAL_DTYPE
+      && !plan->deterministic)
+    return gt_tuned_kernel<Push<3, 2, true>, 3, true>;
+#endif
+
+#define PUSH_IF(RANK, WIDTH)                                                                       \
+  if (plan->rank == RANK && plan->width == WIDTH)                                                  \
+    return gt_tuned_kernel<Push<RANK, WIDTH, false>, RANK, false>;
+  GT_COMMON_WINDOW_SHAPES (PUSH_IF)
+  return NULL;
+}
+
+/* Integer sums do not depend on the order of their terms. The scale is the largest power of two at
+ * which all the values together cannot overflow. */
+
+static __global__ void
+find_largest (const __grid_constant__ GtSamplePlan plan, int64_t points, int64_t count,
+              double *largest)
+{
+  double most = 0;
+
+  GT_GRID_STRIDE (step, count)
+    {
+      int64_t item = step, of_point[GT_LOOP_OPERANDS], of_item[GT_LOOP_OPERANDS];
+
+      gt_loop_offsets (&plan.points, plan.points.rank, gt_take_digit (&item, points), of_point);
+      gt_loop_offsets (&plan.batch, plan.batch.rank, item, of_item);
+      for (int64_t c = 0; c < plan.channels; c++)
+        {
+          GtReal value = gt_load_real (plan.value_dtype, plan.values,
+                                       of_item[GT_SAMPLE_VALUES] + of_point[GT_SAMPLE_VALUES]
+                                           + c * plan.value_channel_stride);
+          most = isfinite (value) ? fmax (most, fabs ((double) value)) : most;
+        }
+    }
+
+  /* Doubles that are not negative order like their bits. */
+  if (most > *(volatile double *) largest)
+    atomicMax ((long long *) largest, __double_as_longlong (most));
+}
+
+static __global__ void
+largest_to_scale (double *scale, int64_t points)
+{
+  int exponent;
+
+  frexp (*scale, &exponent);
+  *scale = ldexp (1.0, GT_MIN (62 - exponent - (64 - __clzll (points)), 1000));
+}
+
+static __global__ void
+add_exact_sums (GtReal *image, const int64_t *sums, int64_t count, const double *scale)
+{
+  GT_GRID_STRIDE (i, count)
+    if (sums[i] != 0)
+      image[i] += (GtReal) ((double) sums[i] / *scale);
+}
+
+void
+GT_PER_REAL (gt_push_exactly) (GtContext *context, const GtSamplePlan *plan)
+{
+  const int64_t points = gt_loop_size (&plan->points), count = points * gt_loop_size (&plan->batch);
+  const size_t size = (plan->image_size + 1) * sizeof (int64_t);
+  int64_t *sums = (int64_t *) context->allocate (context, size);
+  GtTiles tiles = {};
+
+  if (!sums)
+    return;
+
+  double *scale = (double *) (sums + plan->image_size);
+  cudaMemsetAsync (sums, 0, size, gt_stream (context));
+  gt_launch (context, find_largest, GT_MIN (count, 1 << 18), *plan, points, count, scale);
+  gt_launch_blocks (context, largest_to_scale, 1, 1, 0, scale, points);
+
+  tiles.sink.exact = sums;
+  tiles.exact_scale = scale;
+  GT_PER_REAL (gt_run_sampling) (context, plan, tiles);
+  gt_launch (context, add_exact_sums, gt_ceil_div (plan->image_size, 4), (GtReal *) plan->image,
+             sums, plan->image_size, scale);
+}

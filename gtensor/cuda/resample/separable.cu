@@ -1,0 +1,252 @@
+/* Axis-aligned resampling. Each warp of a block sums source rows into a piece of one output row, in
+ * shared memory. Then each thread resamples one column of all the block's rows. */
+
+#include "gtensor/cuda/resample/precise.cuh"
+#include "gtensor/math/weights.h"
+
+enum
+{
+  ROWS = GT_BLOCK_THREADS / GT_WARP,
+  AT_ONCE = 4, /* elements of a row that a thread sums together */
+  SPAN = GT_MAX_COLUMN_SPAN * sizeof (float) / sizeof (GtReal),
+};
+
+typedef struct
+{
+  int64_t rows;
+  int64_t chunk, chunks; /* the columns, or elements if there are none, of one block */
+  int pitch;
+} Chunking;
+
+typedef struct
+{
+  int64_t offset;
+  GtReal weight;
+} __align__ (16) Term;
+
+/* Four bytes from any address, as floats. Reads up to the end of the next aligned word. */
+static __device__ __forceinline__ void
+load_four_bytes (const uint8_t *bytes, GtReal *values)
+{
+  const unsigned *words = (const unsigned *) ((uintptr_t) bytes & ~(uintptr_t) 3);
+  const unsigned four =
+      __funnelshift_r (__ldg (words), __ldg (words + 1), 8 * (unsigned) (uintptr_t) bytes);
+
+  /* A byte becomes the low bits of a float of 2^23, far faster than by converting it. */
+  GT_UNROLLED_FOR (j, AT_ONCE)
+    values[j] = __uint_as_float (__byte_perm (four, 0x4b000000, 0x7440 + j)) - 0x1p23F;
+}
+
+/* Adds terms to sums[i] for each i below `count`. `readable` elements may be read. */
+static __device__ __forceinline__ void
+add_terms (GtensorDtype dtype, const char *source, const Term *terms, int n_terms, GtReal *sums,
+           int count, int64_t readable)
+{
+  const bool by_words = dtype == GTENSOR_DTYPE_UINT8;
+  const int lane = threadIdx.x, apart = by_words ? 1 : GT_WARP;
+
+  for (int first = by_words ? AT_ONCE * lane : lane; first < count; first += AT_ONCE * GT_WARP)
+    {
+      GtReal totals[AT_ONCE] = { 0 }, values[AT_ONCE];
+
+      if (by_words && first + 2 * AT_ONCE <= readable)
+#pragma unroll 3
+        for (int t = 0; t < n_terms; t++)
+          {
+            load_four_bytes ((const uint8_t *) source + terms[t].offset + first, values);
+            GT_UNROLLED_FOR (j, AT_ONCE)
+              totals[j] += terms[t].weight * values[j];
+          }
+      else
+#pragma unroll 2
+        for (int t = 0; t < n_terms; t++)
+          {
+            const Term term = terms[t];
+            const char *row = source + (term.offset + first) * gt_dtype_size (dtype);
+
+            GT_UNROLLED_FOR (j, AT_ONCE)
+              values[j] = first + j * apart < count ? gt_load_real (dtype, row, j * apart) : 0;
+            GT_UNROLLED_FOR (j, AT_ONCE)
+              totals[j] += term.weight * values[j];
+          }
+
+      GT_UNROLLED_FOR (j, AT_ONCE)
+        if (by_words || first + j * apart < count)
+          sums[first + j * apart] += totals[j];
+    }
+}
+
+/* A warp sums `count` elements of an output row, from element `first` on. */
+static __device__ __forceinline__ void
+sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, const GtOutputRow *row, int64_t first,
+         int count, Term *terms, GtReal *sums)
+{
+  const int lane = threadIdx.x;
+  const int64_t n_terms = row->plane.taps * row->row.taps;
+  const GtReal fill = gt_row_fill (plan, row);
+
+  for (int i = lane; i < count; i += GT_WARP)
+    sums[i] = fill;
+
+  for (int64_t done = 0; done < n_terms; done += GT_WARP)
+    {
+      Term term = { 0, 0 };
+
+      if (done + lane < n_terms)
+        term.weight = gt_row_term (plan, row, done + lane, &term.offset);
+
+      const unsigned used = __ballot_sync (GT_WHOLE_WARP, term.weight != 0);
+      if (term.weight != 0)
+        terms[__popc (used & ((1U << lane) - 1))] = term;
+      __syncwarp ();
+      add_terms (dtype, (const char *) plan->source + first * gt_dtype_size (dtype), terms,
+                 __popc (used), sums, count, plan->columns.source_length * plan->inner - first);
+      __syncwarp ();
+    }
+}
+
+static __device__ __forceinline__ void
+resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, const GtReal *sums, int pitch,
+                  int64_t lowest, const int64_t *targets, int rows, int64_t first, int columns)
+{
+  const int inner = (int) plan->inner, taps = (int) plan->columns.taps;
+
+  for (int element = threadIdx.y * GT_WARP + threadIdx.x; element < columns * inner;
+       element += GT_BLOCK_THREADS)
+    {
+      const int x = inner == 1 ? element : element / inner;
+      const GtEntry entry = gt_entry (&plan->columns, first + x);
+      const GtReal *column = sums + (int) (entry.start - lowest - x) * inner + element;
+      GtReal totals[ROWS];
+
+      GT_UNROLLED_FOR (r, ROWS)
+        totals[r] = gt_lost_fill (plan, entry.lost);
+      for (int k = 0; k < taps; k++, column += inner)
+        {
+          const GtReal weight = __ldg (entry.weights + k);
+
+          GT_UNROLLED_FOR (r, ROWS)
+            if (weight != 0)
+              totals[r] += weight * column[r * pitch];
+        }
+
+      GT_UNROLLED_FOR (r, ROWS)
+        if (r < rows)
+          gt_store_rounded (dtype, plan->target, targets[r] + first * inner + element, totals[r]);
+    }
+}
+
+/* The range of the starts of some columns, which every warp finds for itself. */
+static __device__ __forceinline__ int64_t
+find_starts (const int64_t *starts, int columns, int *spread)
+{
+  int lowest = 0, highest = 0;
+
+  for (int x = threadIdx.x; x < columns; x += GT_WARP)
+    {
+      lowest = GT_MIN (lowest, (int) (starts[x] - starts[0]));
+      highest = GT_MAX (highest, (int) (starts[x] - starts[0]));
+    }
+  for (int distance = GT_WARP / 2; distance > 0; distance /= 2)
+    {
+      lowest = min (lowest, __shfl_xor_sync (GT_WHOLE_WARP, lowest, distance));
+      highest = max (highest, __shfl_xor_sync (GT_WHOLE_WARP, highest, distance));
+    }
+  *spread = highest - lowest;
+  return starts[0] + lowest;
+}
+
+/* A dtype of AUTO is read from the plan. */
+template <GtensorDtype source_dtype, GtensorDtype target_dtype>
+static __global__ void
+__launch_bounds__ (GT_BLOCK_THREADS)
+    resample_chunks (const __grid_constant__ GtSeparablePlan plan, const Chunking chunking)
+{
+  extern __shared__ __align__ (16) GtReal sums[];
+  __shared__ Term terms[ROWS][GT_WARP];
+  __shared__ int64_t targets[ROWS];
+  const GtensorDtype result_dtype = target_dtype ? target_dtype : plan.target_dtype;
+  const bool has_columns = plan.columns.taps > 0;
+  const int warp = threadIdx.y;
+
+  GT_BLOCK_STRIDE (step, gt_ceil_div (chunking.rows, ROWS) * chunking.chunks)
+    {
+      int64_t strip = step, first = gt_take_digit (&strip, chunking.chunks) * chunking.chunk;
+      const int rows = (int) GT_MIN (chunking.rows - strip * ROWS, ROWS);
+      const int count = (int) GT_MIN (
+          (has_columns ? plan.columns.target_length : plan.inner) - first, chunking.chunk);
+      const GtOutputRow row = gt_output_row (&plan, strip * ROWS + GT_MIN (warp, rows - 1));
+      GtReal *own = sums + warp * chunking.pitch;
+      int spread = 0;
+      const int64_t lowest =
+          has_columns ? find_starts (plan.columns.starts + first, count, &spread) : 0;
+
+      sum_row (&plan, source_dtype ? source_dtype : plan.source_dtype, &row,
+               has_columns ? lowest * plan.inner : first,
+               has_columns ? (spread + (int) plan.columns.taps) * (int) plan.inner : count,
+               terms[warp], own);
+      if (threadIdx.x == 0)
+        targets[warp] = row.target;
+      __syncthreads ();
+
+      if (has_columns)
+        resample_columns (&plan, result_dtype, sums, chunking.pitch, lowest, targets, rows, first,
+                          count);
+      for (int i = threadIdx.x; i < count && !has_columns && warp < rows; i += GT_WARP)
+        gt_store_rounded (result_dtype, plan.target, row.target + first + i, own[i]);
+      __syncthreads ();
+    }
+}
+
+static __global__ void
+resample_elements (const __grid_constant__ GtSeparablePlan plan, int64_t count)
+{
+  GT_GRID_STRIDE (step, count)
+    {
+      int64_t number = step, element = gt_take_digit (&number, plan.inner);
+      const GtOutputRow row = gt_output_row (&plan, number);
+
+      gt_resample_element (&plan, &row, element);
+    }
+}
+
+void
+GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan)
+{
+  const int64_t rows = gt_count_output_rows (plan);
+  const bool has_columns = plan->columns.taps > 0;
+
+  if (!has_columns && plan->inner < GT_WARP)
+    {
+      gt_launch (context, resample_elements, rows * plan->inner, *plan, rows * plan->inner);
+      return;
+    }
+
+  const int64_t length = has_columns ? plan->columns.target_length : plan->inner;
+  const int64_t capacity =
+      GT_MIN (plan->columns.source_length * plan->inner,
+              GT_MAX ((int64_t) SPAN, has_columns ? (plan->columns.taps + 2) * plan->inner : 0));
+  const bool whole_rows = capacity == plan->columns.source_length * plan->inner;
+  Chunking chunking = { rows };
+
+  chunking.chunks =
+      gt_ceil_div (length, GT_MIN (whole_rows    ? length
+                                   : has_columns ? gt_columns_that_fit (plan, capacity)
+                                                 : capacity,
+                                   4 * SPAN));
+  chunking.chunk = gt_ceil_div (length, chunking.chunks);
+  chunking.chunks = gt_ceil_div (length, chunking.chunk);
+  chunking.pitch = (int) gt_round_up (capacity, AT_ONCE);
+
+  auto kernel = resample_chunks<GTENSOR_DTYPE_AUTO, GTENSOR_DTYPE_AUTO>;
+  if (plan->source_dtype == GT_REAL_DTYPE)
+    kernel = plan->target_dtype == GT_REAL_DTYPE
+                 ? resample_chunks<GT_REAL_DTYPE, GT_REAL_DTYPE>
+                 : resample_chunks<GT_REAL_DTYPE, GTENSOR_DTYPE_AUTO>;
+#if GT_REAL_BITS == 32
+  if (plan->source_dtype == GTENSOR_DTYPE_UINT8 && plan->target_dtype == GTENSOR_DTYPE_UINT8)
+    kernel = resample_chunks<GTENSOR_DTYPE_UINT8, GTENSOR_DTYPE_UINT8>;
+#endif
+  gt_launch_blocks (context, kernel, gt_ceil_div (rows, ROWS) * chunking.chunks,
+                    dim3 (GT_WARP, ROWS), ROWS * chunking.pitch * sizeof (GtReal), *plan, chunking);
+}

@@ -1,0 +1,142 @@
+/* From a point's coordinate to its cell, which is its first tap, and the fraction past it. */
+
+#pragma once
+
+#include "gtensor/math/real.h"
+#include "gtensor/plans/resample.h"
+
+/* Gives floor(x), or floor(x + 1/2) for an even order, and the rest. Never adds 1/2 to x itself,
+ * which would round. */
+#define GT_DEFINE_SPLIT(name, Type, floor)                                                         \
+  GT_INLINE Type name (Type x, int order, GtReal *fraction)                                        \
+  {                                                                                                \
+    const Type half = order % 2 ? 0 : (Type) 0.5;                                                  \
+    Type whole = floor (x);                                                                        \
+    Type rest = x - whole;                                                                         \
+    Type carry = rest >= 1 - half ? 1 : 0;                                                         \
+                                                                                                   \
+    *fraction = (GtReal) (rest + (half - carry));                                                  \
+    return whole + carry;                                                                          \
+  }
+
+GT_DEFINE_SPLIT (gt_split_real, GtReal, GT_REAL_MATH (floor))
+GT_DEFINE_SPLIT (gt_split_double, double, floor)
+
+/* A 32-bit cell for tuned kernels. NaN and huge coordinates come out beyond their reach. */
+#define GT_NARROW_CELL(whole)                                                                      \
+  ((int32_t) (((whole) < GT_TUNED_REACH) & ((whole) > -GT_TUNED_REACH) ? (whole)                   \
+                                                                       : -1.5F * GT_TUNED_REACH))
+
+GT_INLINE int32_t
+gt_split_fixed (int64_t x, GtReal *fraction)
+{
+  *fraction = (GtReal) (int32_t) ((uint32_t) ((uint64_t) x >> (GT_FIXED_BITS - 24)) & 0xffffff)
+              * (GtReal) 0x1p-24;
+  return (int32_t) (x >> 32) >> (GT_FIXED_BITS - 32);
+}
+
+/* `past_end` is the cell minus the axis's length. */
+GT_INLINE bool
+gt_in_domain (float low, float high, GtReal cell, GtReal past_end, GtReal fraction)
+{
+  return ((float) (cell + fraction) >= low) & ((float) (past_end + fraction) <= high);
+}
+
+/* One point of one image in the batch. */
+typedef struct
+{
+  int64_t index[GTENSOR_MAX_RANK];
+  int64_t offsets[GT_LOOP_OPERANDS];
+} GtSite;
+
+GT_INLINE GtSite
+gt_site (const GtSamplePlan *plan, int64_t item, int64_t point)
+{
+  GtSite site;
+
+  gt_loop_offsets (&plan->batch, plan->batch.rank, item, site.offsets);
+  for (int loop = plan->points.rank - 1; loop >= 0; loop--)
+    {
+      site.index[loop] = gt_take_digit (&point, plan->points.shape[loop]);
+      GT_UNROLLED_FOR (operand, GT_LOOP_OPERANDS)
+        site.offsets[operand] += site.index[loop] * plan->points.strides[operand][loop];
+    }
+  return site;
+}
+
+GT_INLINE const GtMatrixEntry *
+gt_matrix (const GtSamplePlan *plan, int64_t offset)
+{
+  return plan->coordinates ? (const GtMatrixEntry *) plan->coordinates + offset : plan->matrix;
+}
+
+GT_INLINE int64_t
+gt_apply_fixed (const GtMatrixEntry *row, int loops, const int64_t *index)
+{
+  int64_t x = row[loops].fixed;
+
+  for (int loop = 0; loop < loops; loop++)
+    x += row[loop].fixed * index[loop];
+  return x;
+}
+
+/* Fused, so that no compiler has a choice in the rounding. */
+GT_INLINE double
+gt_apply_real (const GtMatrixEntry *row, int loops, const int64_t *index)
+{
+  double x = row[loops].real;
+
+  for (int loop = 0; loop < loops; loop++)
+    x = fma (row[loop].real, (double) index[loop], x);
+  return x;
+}
+
+/* Brings a whole number into int64's range without changing what the bound makes of it. */
+GT_INLINE int64_t
+gt_wide_cell (const GtSampleAxis *axis, double whole)
+{
+  const double reach = 0x1p61;
+  const int64_t period = axis->extension.period;
+
+  if (fabs (whole) < reach)
+    return (int64_t) whole;
+  if (period == 0)
+    return (int64_t) copysign (reach, whole);
+  return (int64_t) fmod (whole, (double) period) + (int64_t) reach / period * period;
+}
+
+/* Locates any point along one axis. False if it is outside the domain. */
+GT_INLINE bool
+gt_locate (const GtSamplePlan *plan, const GtSite *site, int d, int64_t *cell, GtReal *fraction)
+{
+  const GtSampleAxis *axis = &plan->axes[d];
+  const int64_t at = site->offsets[GT_SAMPLE_COORDINATES];
+  const int loops = plan->points.rank;
+
+  if (plan->source == GT_POINTS_FIXED_AFFINE)
+    *cell = gt_split_fixed (
+        gt_apply_fixed (gt_matrix (plan, at) + d * (loops + 1), loops, site->index), fraction);
+  else
+    {
+      double whole = 0;
+
+      if (plan->source == GT_POINTS_AFFINE)
+        whole = gt_split_double (
+            gt_apply_real (gt_matrix (plan, at) + d * (loops + 1), loops, site->index)
+                + (axis->order == 0 ? plan->tie_tolerance : 0),
+            axis->order, fraction);
+      else if (plan->grid_is_double)
+        whole = gt_split_double (((const double *) plan->coordinates)[at + axis->component_offset],
+                                 axis->order, fraction);
+      else
+        whole = gt_split_real (((const float *) plan->coordinates)[at + axis->component_offset],
+                               axis->order, fraction);
+
+      if (!isfinite (whole))
+        return false;
+      *cell = gt_wide_cell (axis, whole) + axis->lead
+              + (plan->source == GT_POINTS_DISPLACED ? site->index[axis->own_loop] : 0);
+    }
+  return gt_in_domain (axis->low, axis->high, (GtReal) *cell,
+                       (GtReal) (*cell - axis->extension.length), *fraction);
+}

@@ -1,0 +1,47 @@
+/* Sampling a source at points, by whichever kernels suit them. */
+
+#pragma once
+
+#include "gtensor/ops/resample/source.h"
+
+/* Within this of a tie, a computed coordinate goes up at order 0. */
+#define GT_TIE_TOLERANCE 1e-6
+
+typedef struct
+{
+  /* Either a grid, whose batch axes are the source's, */
+  GtView grid;
+  gboolean displaced;
+
+  /* or, on the host, one D x (D + 1) matrix or one for each image of the batch. */
+  const double *matrices;
+  gint64 n_matrices;
+  double tie_tolerance;
+} GtLocations;
+
+/* Runs a sampling kernel on a prepared source. `values` is (*batch, *points, *channels). `gradient`
+ * is NULL unless `values` is a cotangent. */
+void gt_sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocations *points,
+                const GtView *values, const GtView *gradient);
+
+/* Prepares the source and fills `result` with its values at any points. */
+void gt_pull (GtJob *job, GtSource *source, const GtLocations *points, const GtView *result);
+
+/* The same for matrices, in separable passes if there is just one and it only scales and shifts. */
+void gt_warp (GtJob *job, GtSource *source, const double *matrices, gint64 n_matrices,
+              const GtView *result);
+
+/* Output i of an axis is at coordinate step * i + origin. */
+typedef struct
+{
+  double step, origin;
+} GtAxisMap;
+
+GtAxisMap gt_resize_map (GtensorAlign align, gint64 from, gint64 to);
+
+/* The same for a map along each axis. With `antialias`, the axes that shrink are smoothed. */
+void gt_resample_aligned (GtJob *job, GtSource *source, const GtAxisMap *maps, gboolean antialias,
+                          const GtView *result);
+
+/* Reads matrices of shape (..., D, D + 1), or homogeneous ones, into D x (D + 1) each. */
+double *gt_read_matrices (GtJob *job, const GtView *view, const char *name);

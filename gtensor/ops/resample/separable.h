@@ -1,0 +1,23 @@
+/* Applying weight tables along axes. */
+
+#pragma once
+
+#include "gtensor/ops/resample/sampling.h"
+
+/* What to do along one axis of a view. */
+typedef struct
+{
+  gboolean active;
+  GtTabulatePlan tabulate; /* all but its table */
+} GtAxisPass;
+
+/* The number of weights that one output has. */
+gint64 gt_pass_taps (const GtAxisPass *pass);
+
+/* Whether the passes can run on the views as they are, in one go. */
+gboolean gt_passes_run_at_once (const GtAxisPass *passes, const GtView *target,
+                                const GtView *samples);
+
+/* Takes a pass for each axis of the views, which differ only along active ones. */
+void gt_apply_passes (GtJob *job, const GtSource *source, const GtAxisPass *passes,
+                      const GtView *target, const GtView *samples);

@@ -1,0 +1,137 @@
+"""push, count and grad."""
+
+import numpy as np
+import pytest
+import reference
+from scenes import Scene
+from support import guarded_output, on_device
+
+import gtensor as gt
+
+
+def test_worked_values(device):
+    grid = on_device([[0.25], [1.5]], device)
+    pushed = gt.push(on_device([4, 10], device), grid, 3)
+    assert (pushed.tolist(), pushed.dtype) == ([3, 6, 5], "float32")
+    assert gt.count(grid, 3).tolist() == [0.75, 0.75, 0.5]
+    assert gt.grad(on_device([0, 1, 5], device), [[1], [2]]).tolist() == [[4], [-5]]
+
+
+@pytest.mark.parametrize("seed", range(3000, 3300))
+def test_push_is_the_adjoint_of_pull(device, seed):
+    scene = Scene(seed, ["float64", "float32"])
+    settings = scene.settings | scene.layout | {"deterministic": seed % 3 == 0}
+    grid = scene.grid()
+    if seed % 5 == 0:
+        settings["displacement"] = True
+    image = scene.arrange(scene.image)
+    pulled = gt.pull(image.astype(float), grid, **settings | {"fill": 0}).numpy()
+    values = scene.rng.standard_normal(pulled.shape).astype(scene.dtype)
+
+    with guarded_output(image.shape, scene.dtype, device) as out:
+        gt.push(
+            scene.place(values, device),
+            scene.place(grid, device),
+            scene.spatial,
+            out=out,
+            **settings,
+        )
+        pushed = out.numpy().astype(float)
+    tolerance = (1e-10 if scene.dtype == "float64" else 1e-5) * np.linalg.norm(values.astype(float))
+    assert np.vdot(image, pushed) == pytest.approx(np.vdot(pulled, values), abs=tolerance)
+
+
+@pytest.mark.parametrize("bound", ["zero", "dct1", "sliding"])
+@pytest.mark.parametrize("channels_first", [False, True])
+def test_count_is_push_of_ones(device, rng, bound, channels_first):
+    grid = on_device(rng.uniform(-2, 12, (2, 50, 2)), device)
+    shape = ((2, 2, 50) if channels_first else (2, 50, 2)) if bound == "sliding" else (2, 50)
+    settings = {"order": 3, "bound": bound, "batch_dims": 1, "channels_first": channels_first}
+    expected = gt.push(np.ones(shape), grid, (9, 10), **settings).numpy()
+    reference.assert_close(gt.count(grid, (9, 10), **settings), expected)
+
+
+@pytest.mark.parametrize("seed", range(4000, 4200))
+def test_grad_agrees_with_the_definition(device, seed):
+    scene = Scene(seed, ["float64", "float32", "float32", "int16"])
+    grid, settings = scene.grid(), scene.settings | scene.layout
+    expected = np.stack([scene.pulled(grid, slope_axis=d) for d in range(scene.ndim)], -1)
+    image = scene.place(scene.arrange(scene.image), device)
+    got = gt.grad(image, scene.place(grid, device), **settings)
+    reference.assert_close(got, scene.arrange(expected, trailing=1), scene.scale)
+
+    cotangent = scene.rng.standard_normal(expected.shape[:-1]).astype(got.dtype)
+    summed = (expected * cotangent[..., None]).reshape(*grid.shape[:-1], -1, scene.ndim).sum(-2)
+    with guarded_output(grid.shape, got.dtype, device) as out:
+        gt.grad(
+            image,
+            scene.place(grid, device),
+            scene.place(scene.arrange(cotangent), device),
+            out=out,
+            **settings,
+        )
+        reference.assert_close(out, summed, scene.scale)
+
+
+@pytest.mark.parametrize("order", range(1, 8))
+def test_grad_agrees_with_finite_differences(device, rng, order):
+    spline = gt.prefilter(on_device(rng.standard_normal((9, 10, 11)), device), order=order, fill=2)
+    grid, step = rng.uniform(-2, 12, (200, 3)), 1e-6
+    slopes = [
+        (gt.pull(spline, grid + h).numpy() - gt.pull(spline, grid - h).numpy()) / (2 * step)
+        for h in np.eye(3) * step
+    ]
+    np.testing.assert_allclose(gt.grad(spline, grid), np.stack(slopes, -1), atol=1e-7)
+
+
+@pytest.mark.parametrize("order", [0, 1, 3])
+@pytest.mark.parametrize("bound", ["zero", "dct2", "dft"])
+@pytest.mark.parametrize("shape", [(900,), (40, 50), (30, 20, 25), (9, 3, 4, 5)])
+def test_deterministic_push_repeats_at_any_thread_count(device, rng, order, bound, shape):
+    ramp = np.linspace(-0.7, 1.7, 60000)[:, None] * shape
+    grid = on_device((ramp + rng.standard_normal(ramp.shape)).astype(np.float32), device)
+    values = on_device(rng.standard_normal((2, 30000, 2), np.float32), device)
+    settings = {"batch_dims": 1, "deterministic": True}
+
+    before, results = gt.get_num_threads(), set()
+    for threads in 1, 2, 5:
+        gt.set_num_threads(threads)
+        pushed = gt.push(values, grid.reshape(2, 30000, -1), shape, order, bound, **settings)
+        results.add(pushed.numpy().tobytes())
+    gt.set_num_threads(before)
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_non_finite_values_and_points_stay_local(device, deterministic):
+    values = on_device([np.nan, np.inf, 1, 1, 2], device)
+    grid = [[0], [4], [np.nan], [np.inf], [2]]
+    pushed = gt.push(values, grid, 5, deterministic=deterministic)
+    np.testing.assert_array_equal(pushed, [np.nan, 0, 2, 0, np.inf])
+    assert gt.grad(on_device([0.0, 1], device), [[np.nan]], [np.nan]).tolist() == [[0]]
+
+
+def test_half_precision_sums_do_not_stall(device):
+    pushed = gt.push(on_device(np.ones(5000, np.float16), device), np.zeros((5000, 1)), 2)
+    assert (pushed.tolist(), pushed.dtype) == ([5000, 0], "float16")
+
+
+def test_no_points_push_zeros(device):
+    assert gt.push(gt.zeros(0, device=device), np.zeros((0, 1)), 3, order=3).tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda v, g: gt.push(v, g[:4], (3, 3)), r"values of shape \(5,\) do not match"),
+        (lambda v, g: gt.push(v, g, 3), "shape has 1 axes"),
+        (lambda v, g: gt.push(v, g, (3, 0)), "empty shape"),
+        (lambda v, g: gt.push(v, g, (3, -1)), "negative"),
+        (lambda v, g: gt.count(g, (3, 3), labels=True), "labels is not linear"),
+        (lambda v, g: gt.count(g, (3, 3), batch_dims=2), "too few axes"),
+        (lambda v, g: gt.grad(v, g[:, :1], np.zeros(4)), r"cotangent has shape \(4,\)"),
+    ],
+)
+def test_mistakes_are_named(device, mistake, words):
+    with pytest.raises(ValueError, match=words):
+        mistake(gt.zeros(5, device=device), np.zeros((5, 2)))
