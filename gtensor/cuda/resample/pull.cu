@@ -144,12 +144,14 @@ template <int rank, int width, int size> struct Pick
 
 /* The lean kernels: X (rank, width, dtype, column) and X (rank, size). */
 #if GT_REAL_BITS == 32
-#define LEAN_PULLS(X)                                                                              \
-  X (2, 2, FLOAT32, 1)                                                                             \
-  X (2, 2, UINT8, 1)                                                                               \
-  X (2, 2, UINT16, 1) X (2, 2, FLOAT16, 1) X (2, 2, UINT8, 3) X (2, 2, UINT8, 4)                   \
-      X (3, 2, FLOAT32, 1) X (3, 2, UINT8, 1) X (3, 2, INT16, 1) X (3, 2, UINT16, 1)               \
-          X (3, 2, FLOAT16, 1) X (2, 4, FLOAT32, 1) X (3, 4, FLOAT32, 1) X (3, 6, FLOAT32, 1)
+/* clang-format off */
+#define LEAN_PULLS(X) \
+  X (2, 2, FLOAT32, 1) X (2, 2, FLOAT16, 1) X (2, 2, UINT8, 1) X (2, 2, UINT16, 1) \
+  X (2, 2, UINT8, 3) X (2, 2, UINT8, 4) \
+  X (3, 2, FLOAT32, 1) X (3, 2, FLOAT16, 1) X (3, 2, UINT8, 1) X (3, 2, UINT16, 1) \
+  X (3, 2, INT16, 1) \
+  X (2, 4, FLOAT32, 1) X (3, 4, FLOAT32, 1) X (3, 6, FLOAT32, 1)
+/* clang-format on */
 #define LEAN_PICKS(X) X (2, 1) X (2, 4) X (3, 1) X (3, 2) X (3, 4)
 
 static bool
