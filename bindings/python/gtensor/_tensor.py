@@ -258,7 +258,7 @@ def _shared(array: ArrayLike) -> Tensor | None:
     """A tensor of the same memory, if there can be one."""
     tensor = _exchange.from_buffer(array)
     # The only NumPy arrays that get this far are those that DLPack cannot describe either.
-    if tensor is None and hasattr(array, "__dlpack__") and not hasattr(array, "byteswap"):
+    if tensor is None and hasattr(array, "__dlpack__") and not hasattr(array, "ctypes"):
         return _from_dlpack(array)
     return tensor
 
