@@ -1,0 +1,1 @@
+cuda_sources += files('levels.cu', 'tests.cu')

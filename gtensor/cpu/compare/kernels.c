@@ -1,0 +1,138 @@
+/* Shares the pieces of each kernel among threads, and merges what they find. */
+
+#include "gtensor/cpu/kernels.h"
+
+#include "gtensor/cpu/compare/pieces.h"
+#include "gtensor/cpu/parallel.h"
+#include "gtensor/math/real.h"
+
+enum
+{
+  GRAIN_BYTES = 256 << 10,
+  GRAIN_VALUES = 32 << 10,
+  MAX_SLOTS_WITH_COPIES = 1 << 16,
+  TALLY_PADDING = 24, /* keeps tallies off each other's cache lines and sets */
+};
+
+static int64_t
+key_grain (GtensorDtype dtype)
+{
+  return GRAIN_BYTES / gt_dtype_size (dtype);
+}
+
+void
+gt_cpu_compare (GtContext *context, const GtComparePlan *plan)
+{
+  gt_parallel_for (context, plan->count, key_grain (plan->dtype), GT_PICK (gt_compare_piece), plan);
+}
+
+void
+gt_cpu_window (GtContext *context, const GtWindowPlan *plan)
+{
+  gt_parallel_for (context, plan->count, 2 * GRAIN_VALUES, GT_PICK (gt_window_piece), plan);
+}
+
+static void
+count_piece (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const GtCountPlan *plan = data;
+
+  __atomic_add_fetch (plan->result, GT_PICK (gt_count_piece) (plan, begin, end), __ATOMIC_RELAXED);
+}
+
+void
+gt_cpu_count_nonzero (GtContext *context, const GtCountPlan *plan)
+{
+  *plan->result = 0;
+  gt_parallel_for (context, plan->count, key_grain (plan->dtype), count_piece, plan);
+}
+
+static void
+extremes_piece (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const GtExtremesPlan *plan = data;
+
+  GT_PICK (gt_extremes_piece) (plan, begin, end, &plan->result[worker]);
+}
+
+void
+gt_cpu_extremes (GtContext *context, const GtExtremesPlan *plan)
+{
+  const int workers = gt_parallel_workers (context, plan->count, key_grain (plan->dtype));
+  GtExtremesPlan shared = *plan;
+
+  *plan->result = (GtKeyRange){ INT64_MAX, INT64_MIN };
+  shared.result = context->allocate (context, workers * sizeof (GtKeyRange));
+  if (!shared.result)
+    return;
+
+  for (int worker = 0; worker < workers; worker++)
+    shared.result[worker] = *plan->result;
+  gt_parallel_for (context, plan->count, key_grain (plan->dtype), extremes_piece, &shared);
+  for (int worker = 0; worker < workers; worker++)
+    {
+      plan->result->low = GT_MIN (plan->result->low, shared.result[worker].low);
+      plan->result->high = GT_MAX (plan->result->high, shared.result[worker].high);
+    }
+}
+
+/* A slot counts a bin, or a bit pattern if there are far fewer of those than elements. */
+typedef struct
+{
+  const GtHistogramPlan *plan;
+  bool by_bits;
+  int copies;
+  int64_t pitch;
+  int64_t *tallies;
+} Tallying;
+
+static void
+tally_piece (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const Tallying *work = data;
+
+  (work->by_bits ? GT_PICK (gt_tally_bits) : GT_PICK (gt_tally_bins)) (
+      work->plan, begin, end, work->tallies + worker * work->copies * work->pitch,
+      work->copies > 1 ? work->pitch : 0);
+}
+
+static int
+bin_of_slot (const Tallying *work, int slot)
+{
+  GtElement element;
+
+  if (!work->by_bits)
+    return slot;
+  gt_store_bits (gt_dtype_size (work->plan->dtype), &element, 0, slot);
+  return gt_bins_find (&work->plan->bins, gt_load_real (work->plan->dtype, &element, 0));
+}
+
+void
+gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
+{
+  const int size = gt_dtype_size (plan->dtype);
+  const bool by_bits = size <= 2 && plan->count > 16 << 8 * size;
+  const int slots = by_bits ? 1 << 8 * size : plan->bins.count + 1;
+  const int copies = slots <= MAX_SLOTS_WITH_COPIES ? GT_TALLY_COPIES : 1;
+  const int64_t grain = GT_MAX (GRAIN_VALUES, 4 * slots * copies);
+  const int tallies = gt_parallel_workers (context, plan->count, 4 * grain) * copies;
+  Tallying work = { plan, by_bits, copies, slots + TALLY_PADDING, NULL };
+
+  work.tallies = context->allocate (context, tallies * work.pitch * sizeof (int64_t));
+  if (!work.tallies)
+    return;
+
+  memset (work.tallies, 0, tallies * work.pitch * sizeof (int64_t));
+  gt_parallel_for (context, plan->count, 4 * grain, tally_piece, &work);
+
+  for (int tally = 1; tally < tallies; tally++)
+    for (int slot = 0; slot < slots; slot++)
+      work.tallies[slot] += work.tallies[tally * work.pitch + slot];
+  for (int slot = 0; slot < slots; slot++)
+    {
+      int bin = work.tallies[slot] ? bin_of_slot (&work, slot) : plan->bins.count;
+
+      if (bin < plan->bins.count)
+        plan->result[bin] += work.tallies[slot];
+    }
+}

@@ -1,0 +1,111 @@
+#include "gtensor/cpu/compare/walker.h"
+
+#include "gtensor/math/cast.h"
+
+GT_INLINE void
+pack_row (int size, char *restrict target, const char *restrict source, int64_t stride,
+          int64_t count)
+{
+  for (int64_t i = 0; i < count; i++)
+    gt_copy_element (size, target, i, source, i * stride);
+}
+
+/* Broadcasts, flips and the channels of pictures have strides that vectorise once known. */
+GT_INLINE void
+pack_long_row (int size, char *target, const char *source, int64_t stride, int64_t count)
+{
+  if (stride == 0)
+    pack_row (size, target, source, 0, count);
+  else if (stride == -1)
+    pack_row (size, target, source, -1, count);
+  else if (stride == 2 && size <= 4)
+    pack_row (size, target, source, 2, count);
+  else if (stride == 3 && size <= 4)
+    pack_row (size, target, source, 3, count);
+  else if (stride == 4 && size <= 2)
+    pack_row (size, target, source, 4, count);
+  else
+    pack_row (size, target, source, stride, count);
+}
+
+GT_INLINE void
+pack_short_rows (int size, GtWalker *walker, int64_t step, int64_t count)
+{
+  const GtLoop *loop = &walker->walk->loop;
+  const int64_t width = gt_walk_width (walker->walk), stride = gt_walk_stride (walker->walk);
+  const int64_t height = loop->shape[loop->rank - 2], down = loop->strides[0][loop->rank - 2];
+
+  for (int64_t done = 0; done < count;)
+    {
+      int64_t rest = step + done;
+      int64_t column = gt_take_digit (&rest, width), row = gt_take_digit (&rest, height);
+      int64_t start = gt_loop_offset (loop, 0, step + done) - column * stride;
+
+      for (; row < height && done < count; row++, start += down, column = 0)
+        for (; column < width && done < count; column++)
+          gt_copy_element (size, walker->buffer, done++, walker->data, start + column * stride);
+    }
+}
+
+/* `row` is where the elements are if they lie in one row, or else NULL. */
+GT_INLINE void
+pack_sized (int size, GtWalker *walker, const char *row, int64_t step, int64_t count)
+{
+  if (row)
+    pack_long_row (size, walker->buffer, row, gt_walk_stride (walker->walk), count);
+  else
+    pack_short_rows (size, walker, step, count);
+}
+
+static void
+pack (GtWalker *walker, const char *row, int64_t step, int64_t count)
+{
+  if (walker->size == 1)
+    pack_sized (1, walker, row, step, count);
+  else if (walker->size == 2)
+    pack_sized (2, walker, row, step, count);
+  else if (walker->size == 4)
+    pack_sized (4, walker, row, step, count);
+  else
+    pack_sized (8, walker, row, step, count);
+}
+
+void
+GT_HOT (gt_walker_init) (GtWalker *walker, const GtWalk *walk, const void *data, int size)
+{
+  const int64_t period = gt_walk_period (walk);
+
+  walker->walk = walk;
+  walker->data = data;
+  walker->size = size;
+  walker->period = period * size < GT_LONG_ROW_BYTES ? (int) period : 0;
+  if (walker->period == 0)
+    return;
+
+  const int64_t needed = GT_MIN (gt_loop_size (&walk->loop), GT_RUN_BYTES / size + period) * size;
+  pack (walker, data, 0, period);
+  for (int64_t filled = period * size; filled < needed; filled *= 2)
+    memcpy (walker->buffer + filled, walker->buffer, GT_MIN (filled, needed - filled));
+}
+
+const void *
+GT_HOT (gt_walker_read) (GtWalker *walker, int64_t step, int64_t *count)
+{
+  const GtWalk *walk = walker->walk;
+  const int64_t width = gt_walk_width (walk);
+  const char *row = NULL;
+
+  *count = GT_MIN (*count, GT_RUN_BYTES / walker->size);
+  if (walker->period)
+    return walker->buffer + gt_take_digit (&step, walker->period) * walker->size;
+
+  if (walk->loop.rank == 1 || width >= 32)
+    {
+      *count = GT_MIN (*count, width - gt_walk_column (walk, step));
+      row = walker->data + gt_loop_offset (&walk->loop, 0, step) * walker->size;
+      if (gt_walk_stride (walk) == 1)
+        return row;
+    }
+  pack (walker, row, step, *count);
+  return walker->buffer;
+}

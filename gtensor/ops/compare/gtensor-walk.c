@@ -1,0 +1,39 @@
+#include "gtensor/ops/compare/gtensor-walk-private.h"
+
+GtView
+gt_walk_guide (const GtView *view)
+{
+  GtView guide = *view;
+
+  if (gt_view_overlaps_itself (view))
+    for (int axis = 0; axis < view->rank; axis++)
+      guide.strides[axis] = view->rank - axis;
+  return guide;
+}
+
+GtWalk
+gt_walk_new (const GtView *view, const GtView *guide)
+{
+  int axes[GTENSOR_MAX_RANK];
+
+  gt_view_memory_order (guide, axes);
+  GtView ordered = gt_view_permute (view, axes);
+  return (GtWalk){ view->data, gt_loop_new (0, view->rank, 1, (const GtView *[]){ &ordered }) };
+}
+
+GtView
+gt_job_walked_output (GtJob *job, GtensorTensor *out, GtensorDtype dtype, const GtView *guide)
+{
+  if (out)
+    {
+      GtView view =
+          gt_job_output (job, out, dtype, guide->rank, guide->shape, GT_OUTPUT_ANY_STRIDES);
+      if (!gt_job_ok (job))
+        return view;
+
+      GtWalk walk = gt_walk_new (&view, guide);
+      if (gt_walk_is_dense (&walk))
+        return view;
+    }
+  return job->output = gt_job_new_like (job, guide, dtype, guide->shape);
+}
