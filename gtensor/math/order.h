@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "gtensor/math/dtype.h"
+#include "gtensor/math/cast.h"
 
 /* X (dtype, key type) */
 #define GT_KEYED_DTYPES(X)                                                                         \
@@ -54,7 +54,7 @@ gt_sign_bit (int size)
 
 /* Reads a signed integer of `size` bytes. */
 GT_INLINE int64_t
-gt_load_bits (int size, const void *data, int64_t index)
+gt_load_signed (int size, const void *data, int64_t index)
 {
   return size == 1   ? ((const int8_t *) data)[index]
          : size == 2 ? ((const int16_t *) data)[index]
@@ -62,23 +62,10 @@ gt_load_bits (int size, const void *data, int64_t index)
                      : ((const int64_t *) data)[index];
 }
 
-GT_INLINE void
-gt_store_bits (int size, void *data, int64_t index, int64_t bits)
-{
-  if (size == 1)
-    ((int8_t *) data)[index] = (int8_t) bits;
-  else if (size == 2)
-    ((int16_t *) data)[index] = (int16_t) bits;
-  else if (size == 4)
-    ((int32_t *) data)[index] = (int32_t) bits;
-  else
-    ((int64_t *) data)[index] = bits;
-}
-
 GT_INLINE int64_t
 gt_load_key (GtensorDtype dtype, const void *data, int64_t index)
 {
-  int64_t bits = gt_load_bits (gt_dtype_size (dtype), data, index);
+  int64_t bits = gt_load_signed (gt_dtype_size (dtype), data, index);
   return GT_KEY (int64_t, dtype, bits);
 }
 

@@ -26,8 +26,8 @@ typedef struct
   GtTest test;
   GtensorDtype dtype;
   int64_t count;
-  GtWalk elements;
-  GtWalk first, second; /* with no data, they walk `bounds` */
+  GtTensorWalk elements;
+  GtTensorWalk first, second; /* with no data, they walk `bounds` */
   GtElement bounds[2][GT_INLINE_BOUNDS];
   uint8_t *result;
   uint8_t passed, failed; /* what the result holds */
@@ -46,7 +46,7 @@ typedef struct
 {
   GtensorDtype dtype;
   int64_t count;
-  GtWalk elements;
+  GtTensorWalk elements;
   int64_t *result; /* one number */
 } GtCountPlan;
 
@@ -54,7 +54,7 @@ typedef struct
 {
   GtensorDtype dtype;
   int64_t count;
-  GtWalk elements;
+  GtTensorWalk elements;
   GtKeyRange considered; /* for floats */
   GtKeyRange *result;    /* with low > high if there was nothing to consider */
 } GtExtremesPlan;
@@ -63,7 +63,7 @@ typedef struct
 {
   GtensorDtype dtype;
   int64_t count;
-  GtWalk elements;
+  GtTensorWalk elements;
   GtBins bins;
   int64_t *result; /* zeros, to begin with */
 } GtHistogramPlan;
@@ -72,7 +72,7 @@ typedef struct
 {
   GtensorDtype dtype;
   int64_t count;
-  GtWalk elements;
+  GtTensorWalk elements;
   GtRamp window;
   const uint8_t *table; /* an entry per level, or NULL to give the levels as bytes */
   int64_t entry_bytes;

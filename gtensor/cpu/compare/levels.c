@@ -52,9 +52,9 @@ tally_bits (int size, const void *run, int64_t count, int64_t *tally, int64_t pi
 
   for (; i + GT_TALLY_COPIES <= count; i += GT_TALLY_COPIES)
     GT_UNROLLED_FOR (copy, GT_TALLY_COPIES)
-      tally[copy * pitch + (gt_load_bits (size, run, i + copy) & all_bits)]++;
+      tally[copy * pitch + (gt_load_signed (size, run, i + copy) & all_bits)]++;
   for (; i < count; i++)
-    tally[gt_load_bits (size, run, i) & all_bits]++;
+    tally[gt_load_signed (size, run, i) & all_bits]++;
 }
 
 void

@@ -67,7 +67,7 @@ void
 GT_HOT (gt_compare_piece) (const void *data, int64_t begin, int64_t end, int worker)
 {
   const GtComparePlan *plan = data;
-  const GtWalk *walks[] = { &plan->elements, &plan->first, &plan->second };
+  const GtTensorWalk *walks[] = { &plan->elements, &plan->first, &plan->second };
   const int operands = plan->test == GT_TEST_WITHIN ? 3 : 2;
   const void *runs[3] = { NULL };
   GtWalker walkers[3];

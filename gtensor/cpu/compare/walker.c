@@ -71,7 +71,7 @@ pack (GtWalker *walker, const char *row, int64_t step, int64_t count)
 }
 
 void
-GT_HOT (gt_walker_init) (GtWalker *walker, const GtWalk *walk, const void *data, int size)
+GT_HOT (gt_walker_init) (GtWalker *walker, const GtTensorWalk *walk, const void *data, int size)
 {
   const int64_t period = gt_walk_period (walk);
 
@@ -91,7 +91,7 @@ GT_HOT (gt_walker_init) (GtWalker *walker, const GtWalk *walk, const void *data,
 const void *
 GT_HOT (gt_walker_read) (GtWalker *walker, int64_t step, int64_t *count)
 {
-  const GtWalk *walk = walker->walk;
+  const GtTensorWalk *walk = walker->walk;
   const int64_t width = gt_walk_width (walk);
   const char *row = NULL;
 

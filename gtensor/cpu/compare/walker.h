@@ -13,7 +13,7 @@ enum
 
 typedef struct
 {
-  const GtWalk *walk;
+  const GtTensorWalk *walk;
   const char *data;
   int size;
   int period; /* if not 0, the buffer holds the walk's short pattern over and over */
@@ -21,7 +21,7 @@ typedef struct
 } GtWalker;
 
 /* `data` stands in for the walk's own. */
-GT_DECLARE_HOT (void, gt_walker_init, GtWalker *walker, const GtWalk *walk, const void *data,
+GT_DECLARE_HOT (void, gt_walker_init, GtWalker *walker, const GtTensorWalk *walk, const void *data,
                 int size);
 
 /* The elements from `step` on. Lowers `*count`, if need be, to what suits one run. */

@@ -21,7 +21,7 @@ gt_is_aligned (const void *pointer, size_t bytes)
 /* Lanes past the last step repeat it. */
 template <typename Element>
 static __device__ __noinline__ uint4
-gt_read_scattered (const GtWalk &walk, const Element *data, int64_t step, int64_t steps)
+gt_read_scattered (const GtTensorWalk &walk, const Element *data, int64_t step, int64_t steps)
 {
   const int64_t stride = gt_walk_stride (&walk), width = gt_walk_width (&walk);
   const Element *at = data + gt_loop_offset (&walk.loop, 0, step);
@@ -49,13 +49,13 @@ gt_read_scattered (const GtWalk &walk, const Element *data, int64_t step, int64_
 /* A thread's access to a walk of `steps` elements. */
 template <typename Element> struct GtWalker
 {
-  const GtWalk &walk;
+  const GtTensorWalk &walk;
   const Element *data;
   int64_t steps;
   int64_t whole_vectors; /* those that one aligned load fetches */
 
   __device__
-  GtWalker (const GtWalk &walk, const void *data, int64_t steps)
+  GtWalker (const GtTensorWalk &walk, const void *data, int64_t steps)
       : walk (walk), data ((const Element *) data), steps (steps),
         whole_vectors (gt_walk_is_dense (&walk) && gt_is_aligned (data, 16)
                            ? steps / GtLanes<Element>::count
@@ -89,7 +89,7 @@ gt_write_lanes (Element *data, int64_t vector, int64_t steps, const GtLanes<Elem
 /* Runs `body (vector, lanes)` over a walk, with the next load under way meanwhile. */
 template <typename Element, typename Body>
 static __device__ __forceinline__ void
-gt_for_each_vector (const GtWalk &walk, int64_t steps, Body body)
+gt_for_each_vector (const GtTensorWalk &walk, int64_t steps, Body body)
 {
   const GtWalker<Element> walker (walk, walk.data, steps);
   const int64_t vectors = gt_ceil_div (steps, GtLanes<Element>::count);

@@ -14,7 +14,7 @@ begin (GtJob *job, GtensorTensor *self)
   return gt_job_input (job, self, "the tensor");
 }
 
-static GtWalk
+static GtTensorWalk
 walk_in_any_order (const GtView *view)
 {
   GtView guide = gt_walk_guide (view);

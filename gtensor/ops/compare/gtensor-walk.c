@@ -11,14 +11,15 @@ gt_walk_guide (const GtView *view)
   return guide;
 }
 
-GtWalk
+GtTensorWalk
 gt_walk_new (const GtView *view, const GtView *guide)
 {
   int axes[GTENSOR_MAX_RANK];
 
   gt_view_memory_order (guide, axes);
   GtView ordered = gt_view_permute (view, axes);
-  return (GtWalk){ view->data, gt_loop_new (0, view->rank, 1, (const GtView *[]){ &ordered }) };
+  return (GtTensorWalk){ view->data,
+                         gt_loop_new (0, view->rank, 1, (const GtView *[]){ &ordered }) };
 }
 
 GtView
@@ -31,7 +32,7 @@ gt_job_walked_output (GtJob *job, GtensorTensor *out, GtensorDtype dtype, const 
       if (!gt_job_ok (job))
         return view;
 
-      GtWalk walk = gt_walk_new (&view, guide);
+      GtTensorWalk walk = gt_walk_new (&view, guide);
       if (gt_walk_is_dense (&walk))
         return view;
     }
