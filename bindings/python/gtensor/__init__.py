@@ -1,5 +1,6 @@
 """Tensors on CPUs and CUDA GPUs: spline resampling, comparison, indexing and coordinate hashing."""
 
+from . import _library  # noqa: F401  (first, as it explains what is missing)
 from ._compare import *
 from ._coordinates import *
 from ._device import *

@@ -6,10 +6,15 @@ import functools
 import os
 from typing import Any, TypeVar
 
-import gi
-import gi.module
+from ._system import explain
 
-from . import _exchange
+try:
+    import gi
+    import gi.module
+
+    from . import _exchange
+except ImportError as error:
+    raise explain(error) from error
 
 Class = TypeVar("Class", bound=type)
 
@@ -32,7 +37,10 @@ def _load_typelib() -> Any:
     return gi.module.get_introspection_module("Gtensor")
 
 
-Gtensor = _load_typelib()
+try:
+    Gtensor = _load_typelib()
+except gi.RepositoryError as error:
+    raise explain(error) from error
 
 
 def extends(introspected: type) -> Any:

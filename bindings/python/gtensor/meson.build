@@ -10,6 +10,7 @@ python_sources = files(
   '_index.py',
   '_library.py',
   '_resample.py',
+  '_system.py',
   '_tensor.py',
   'py.typed',
 )
@@ -20,13 +21,18 @@ foreach source : python_sources
   fs.copyfile(source)
 endforeach
 
+python_headers = python.dependency(required: false)
+if not python_headers.found()
+  error('Python.h is missing. On Debian or Ubuntu: apt install python3-dev')
+endif
+
 shared_module(
   '_exchange',
   'exchange.c',
   name_prefix: '',
   name_suffix: 'abi3.so',
   c_args: '-DPy_LIMITED_API=0x030b0000',
-  dependencies: [gtensor_dep, python.dependency()],
+  dependencies: [gtensor_dep, python_headers],
   install: true,
   install_dir: python.get_install_dir() / 'gtensor',
   install_rpath: in_wheel ? '$ORIGIN/lib' : get_option('prefix') / library_dir,
