@@ -31,7 +31,10 @@ read_text (const char *path, GError **error)
   if (!file)
     return fail (error, "%s", g_strerror (errno)), NULL;
   g_string_truncate (text, fread (text->str, 1, MAX_FILE_SIZE, file));
+  gboolean read = !ferror (file) || fail (error, "%s", g_strerror (errno));
   fclose (file);
+  if (!read)
+    return NULL;
 
   if (text->len == MAX_FILE_SIZE || strlen (text->str) != text->len)
     return fail (error, "it is not a displacement image, a .npy file or a matrix as UTF-8 text"),
@@ -61,9 +64,13 @@ has_decimal_comma (const char *line)
 static gboolean
 parse_line (char *line, Matrix *matrix, GError **error)
 {
-  static const char separators[] = " \t,;[]()\"\x1a";
+  static const char separators[] = " \t,;[]\"\x1a";
   int first = matrix->count;
   char *rest;
+
+  /* Excel's note of its separator, and Markdown's fence. */
+  if (g_str_has_prefix (line, "sep=") || g_str_has_prefix (line, "```"))
+    return TRUE;
 
   line[strcspn (line, "#%")] = '\0';
   if (has_decimal_comma (line))

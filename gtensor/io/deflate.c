@@ -69,9 +69,9 @@ typedef struct
 static void
 write_in_turn (Relay *relay, gint64 index, gsize length, const Compressor *compressor)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&relay->mutex);
   Stream *stream = relay->stream;
 
+  g_mutex_lock (&relay->mutex);
   while (relay->turn != index)
     g_cond_wait (&relay->turn_changed, &relay->mutex);
 
@@ -85,6 +85,7 @@ write_in_turn (Relay *relay, gint64 index, gsize length, const Compressor *compr
 
   relay->turn++;
   g_cond_broadcast (&relay->turn_changed);
+  g_mutex_unlock (&relay->mutex);
 }
 
 static void
