@@ -20,9 +20,16 @@
 
 #ifdef __CUDA_ARCH__
 #define gt_count_bits __popc
-#define gt_atomic_load(place) __ldcg ((const unsigned long long *) (place))
-#define gt_atomic_flip(place, bits) atomicXor (place, bits)
-#define gt_atomic_replace(place, old, value) atomicCAS ((unsigned long long *) (place), old, value)
+#define gt_atomic_load __ldcg
+#define gt_atomic_flip atomicXor
+#define gt_atomic_replace atomicCAS
+
+/* CUDA has it only for `unsigned long long`. */
+static __device__ __forceinline__ uint64_t
+atomicCAS (uint64_t *place, uint64_t old, uint64_t value)
+{
+  return atomicCAS ((unsigned long long *) place, old, value);
+}
 #else
 #define gt_count_bits __builtin_popcount
 #define gt_atomic_load(place) __atomic_load_n (place, __ATOMIC_RELAXED)
@@ -81,9 +88,13 @@ gt_bucket_search (const uint64_t *bucket, uint64_t tag, uint64_t row_mask, int *
   return gt_atomic_load (&bucket[*index]);
 #else
 #ifdef __CUDA_ARCH__
-  const ulonglong2 low = __ldca ((const ulonglong2 *) bucket);
-  const ulonglong2 high = __ldca ((const ulonglong2 *) bucket + 1);
-  const uint64_t slots[] = { low.x, low.y, high.x, high.y };
+  uint64_t slots[GT_BUCKET_SLOTS];
+
+  /* A volatile load or __ldca would make neighbour tables three times slower. */
+  GT_UNROLLED_FOR (half, 2)
+    asm("ld.global.v2.u64 {%0, %1}, [%2];"
+        : "=l"(slots[2 * half]), "=l"(slots[2 * half + 1])
+        : "l"(bucket + 2 * half));
 #else
   const volatile uint64_t *slots = bucket;
 #endif

@@ -109,23 +109,22 @@ gt_insert_number_first (const GtInsertPlan *plan, uint32_t input, uint32_t rank)
     plan->table.slots[plan->places[input]] -= input - rank;
 }
 
-/* For an unmarked one. Its leader is nearly always marked, unless it lost a race. */
-GT_INLINE void
-gt_insert_number_repeat (const GtInsertPlan *plan, uint32_t input)
+/* The word of marks that a provisional number is in. For another number, any word. */
+GT_INLINE GtMarks
+gt_insert_marks_of (const GtInsertPlan *plan, int32_t number)
 {
-  int32_t leader = plan->leaders[input];
+  return plan->marks[(uint32_t) (GT_MAX (number, plan->n_old) - plan->n_old) / GT_MARKS_PER_WORD];
+}
 
-  while (leader >= plan->n_old)
+/* The row of the key that a number was claimed for. A leader is marked unless it lost a race. */
+GT_INLINE int32_t
+gt_insert_final_number (const GtInsertPlan *plan, int32_t number, GtMarks word)
+{
+  while (__builtin_expect (number >= plan->n_old && !gt_marks_has (word, number - plan->n_old), 0))
     {
-      const uint32_t earlier = leader - plan->n_old;
-      const GtMarks word = plan->marks[earlier / GT_MARKS_PER_WORD];
-
-      if (gt_marks_has (word, earlier))
-        {
-          leader = plan->n_old + (int32_t) gt_marks_rank (word, earlier);
-          break;
-        }
-      leader = plan->leaders[earlier];
+      number = plan->leaders[number - plan->n_old];
+      word = gt_insert_marks_of (plan, number);
     }
-  plan->inverse[input] = leader;
+  return number < plan->n_old ? number
+                              : plan->n_old + (int32_t) gt_marks_rank (word, number - plan->n_old);
 }

@@ -91,33 +91,27 @@ gt_cell_fits (GtensorDtype dtype, double position)
 }
 
 GT_INLINE void
-gt_report_point (uint64_t *first, int64_t point)
+gt_quantize_point (const GtQuantizePlan *plan, int width, int64_t point)
 {
-  if (gt_atomic_load (first) > (uint64_t) point)
-    gt_atomic_lower (first, point);
-}
-
-GT_INLINE void
-gt_quantize_point (const GtQuantizePlan *plan, int64_t point)
-{
+  double values[GT_MAX_WIDTH] = { 0 };
   bool finite = true, fits = true;
 
-  for (int column = 0; column < plan->points.width; column++)
-    {
-      const double value = gt_point_value (&plan->points.axes[column], point);
-      const double position = gt_lattice_position (&plan->points.axes[column], value);
-      const double cell = floor (position);
+  GT_FOR_COLUMNS (column, width)
+  values[column] = gt_point_value (&plan->points.axes[column], point);
+  GT_FOR_COLUMNS (column, width)
+  {
+    const double value = values[column];
+    const double position = gt_lattice_position (&plan->points.axes[column], value);
+    const double cell = floor (position);
 
-      finite &= isfinite (value) && (column > 0 || !plan->points.batched || cell == position);
-      fits &= gt_cell_fits (plan->cells.dtype, position);
-      gt_rows_set (&plan->cells, point, column, fits ? (int64_t) cell : 0);
-    }
+    finite &= isfinite (value) && (column > 0 || !plan->points.batched || cell == position);
+    fits &= gt_cell_fits (plan->cells.dtype, position);
+    gt_rows_set (&plan->cells, point, column, fits ? (int64_t) cell : 0);
+  }
 
   plan->present[point] = finite && fits;
-  if (!finite)
-    gt_report_point (&plan->report->first_absent, point);
-  else if (!fits)
-    gt_report_point (&plan->report->first_too_far, point);
+  if (finite && !fits && gt_atomic_load (plan->too_far) > (uint64_t) point)
+    gt_atomic_lower (plan->too_far, point);
 }
 
 GT_INLINE void
@@ -167,11 +161,11 @@ gt_weigh_point (const GtCornerPlan *plan, int dimensions, int64_t point)
   const double scale = sum > 0 ? 1 / GT_MAX (sum, 0x1p-1022) : 1;
   GT_UNROLLED_FOR (corner, 1 << dimensions)
     {
-      const double weight = gt_corner_weight (fractions, dimensions, corner) * scale;
+      const double weight = present ? gt_corner_weight (fractions, dimensions, corner) * scale : 0;
       const int64_t at = corner * count + point;
 
       /* A feature that is not finite must not reach a point that gives it no weight. */
-      if (!present || weight == 0)
+      if (weight == 0)
         plan->corners[at] = -1;
       if (plan->dtype == GTENSOR_DTYPE_FLOAT32)
         ((float *) plan->weights)[at] = (float) weight;

@@ -87,8 +87,13 @@ gt_rows_set (const GtRows *rows, int64_t row, int column, uint64_t value)
 GT_INLINE void
 gt_rows_copy (const GtRows *target, int64_t to, const GtRows *source, int64_t from)
 {
-  for (int column = 0; column < target->width; column++)
-    gt_rows_set (target, to, column, gt_rows_get (source, from, column));
+  if (target->dtype == GTENSOR_DTYPE_INT32 && source->dtype == GTENSOR_DTYPE_INT32)
+    for (int column = 0; column < target->width; column++)
+      ((int32_t *) target->data)[gt_rows_index (target, to, column)] =
+          ((const int32_t *) source->data)[gt_rows_index (source, from, column)];
+  else
+    for (int column = 0; column < target->width; column++)
+      gt_rows_set (target, to, column, gt_rows_get (source, from, column));
 }
 
 /* Flipping these bits makes values of the dtype compare as unsigned numbers. */

@@ -1,17 +1,9 @@
-/* Reducing the members of a group to one value. */
+/* Reducing the values or labels of a row's items to one. */
 
 #pragma once
 
 #include "gtensor/math/cast.h"
 #include "gtensor/plans/coordinates.h"
-
-/* An item's row, or `n_rows` if it has none. Any value is safe, as users can write to an inverse.
- */
-GT_INLINE int32_t
-gt_group_of (const GtGroups *groups, int64_t item)
-{
-  return (int32_t) GT_MIN ((uint32_t) groups->rows[item], (uint32_t) groups->n_rows);
-}
 
 typedef union
 {
@@ -45,6 +37,7 @@ gt_reduction_adds (GtReduction how)
 #define GT_TUNED_REDUCTIONS(X)                                                                     \
   X (GTENSOR_DTYPE_FLOAT32, GTENSOR_REDUCE_MEAN, false)                                            \
   X (GTENSOR_DTYPE_FLOAT32, GTENSOR_REDUCE_MEAN, true)                                             \
+  X (GTENSOR_DTYPE_FLOAT32, GTENSOR_REDUCE_FIRST, false)                                           \
   X (GTENSOR_DTYPE_FLOAT32, GTENSOR_REDUCE_MIN, false)                                             \
   X (GTENSOR_DTYPE_FLOAT32, GTENSOR_REDUCE_MAX, false)                                             \
   X (GTENSOR_DTYPE_FLOAT64, GTENSOR_REDUCE_MEAN, false)                                            \
@@ -65,45 +58,40 @@ gt_reduction_is_whole (GtReduction how)
   return !gt_dtype_is_float (how.dtype) && how.reduce != GTENSOR_REDUCE_MEAN;
 }
 
-/* The members of a row that count, as positions in the sorted list. */
-GT_INLINE void
-gt_total_range (const GtTotalPlan *plan, int64_t row, int32_t *begin, int32_t *end)
-{
-  *begin = plan->groups.starts[row];
-  *end = plan->groups.starts[row + 1];
-  if (plan->reduce == GTENSOR_REDUCE_FIRST)
-    *end = GT_MIN (*end, *begin + 1);
-  if (plan->reduce == GTENSOR_REDUCE_SET)
-    *begin = GT_MAX (*begin, *end - 1);
-}
-
-/* Where an item's channels start among the values. */
+/* Which of the values an item has. */
 GT_INLINE int64_t
 gt_total_source (const GtTotalPlan *plan, GtReduction how, int32_t item)
 {
-  return (how.weighted ? item % plan->n_values : item) * plan->channels;
+  return how.weighted ? item % plan->n_values : item;
+}
+
+GT_INLINE double
+gt_total_weight (const GtTotalPlan *plan, GtReduction how, int32_t item)
+{
+  return how.weighted ? gt_load_real (how.dtype, plan->weights, item) : 1;
 }
 
 GT_INLINE GtTotal
-gt_total_load (const GtTotalPlan *plan, GtReduction how, int32_t item, int64_t index)
+gt_total_load (const GtTotalPlan *plan, GtReduction how, int64_t index, double weight)
 {
   GtTotal total;
 
   if (gt_reduction_is_whole (how))
     total.whole = gt_load_whole (how.dtype, plan->values, index);
   else
-    total.real = gt_load_real (how.dtype, plan->values, index)
-                 * (how.weighted ? gt_load_real (how.dtype, plan->weights, item) : 1);
+    total.real = gt_load_real (how.dtype, plan->values, index) * weight;
   return total;
 }
 
-/* A NaN is both the minimum and the maximum. */
+/* `a` is of earlier items than `b`. A NaN is both the minimum and the maximum. */
 GT_INLINE GtTotal
 gt_total_join (GtReduction how, GtTotal a, GtTotal b)
 {
   const uint64_t bias = gt_order_bias (how.dtype);
   const bool lower = how.reduce == GTENSOR_REDUCE_MIN;
 
+  if (how.reduce == GTENSOR_REDUCE_FIRST || how.reduce == GTENSOR_REDUCE_SET)
+    return how.reduce == GTENSOR_REDUCE_FIRST ? a : b;
   if (gt_reduction_adds (how) && gt_reduction_is_whole (how))
     a.whole += b.whole;
   else if (gt_reduction_adds (how))
@@ -126,32 +114,49 @@ gt_total_store (const GtTotalPlan *plan, GtReduction how, int64_t index, GtTotal
       return;
     }
 
-  const double value =
-      plan->reduce == GTENSOR_REDUCE_MEAN ? total.real / GT_MAX (count, 1) : total.real;
+  const double value = total.real / GT_MAX (count * (plan->reduce == GTENSOR_REDUCE_MEAN), 1);
   if (plan->result_dtype == GTENSOR_DTYPE_FLOAT32)
     ((float *) plan->result)[index] = (float) value;
   else
     gt_store_rounded (plan->result_dtype, plan->result, index, value);
 }
 
-GT_INLINE void
-gt_elect_label (const GtElectPlan *plan, int64_t row)
+GT_INLINE bool
+gt_candidate_beats (const GtElectPlan *plan, int32_t candidate, int32_t rival)
 {
-  const int32_t begin = plan->groups.starts[row], end = plan->groups.starts[row + 1];
   const uint64_t bias = gt_order_bias (plan->labels.dtype);
-  uint64_t winner = plan->on_conflict;
-  int32_t most = 0;
 
-  for (int32_t i = begin; i < end && !(plan->unanimous && end - begin > 1); i++)
+  if (plan->votes[candidate] != plan->votes[rival])
+    return plan->votes[candidate] > plan->votes[rival];
+  return (gt_rows_get (&plan->candidates, candidate, 1) ^ bias)
+         < (gt_rows_get (&plan->candidates, rival, 1) ^ bias);
+}
+
+GT_INLINE void
+gt_elect_candidate (const GtElectPlan *plan, int64_t candidate)
+{
+  const int32_t row = (int32_t) gt_rows_get (&plan->candidates, candidate, 0);
+
+  if (row < 0)
+    return;
+
+  int32_t rival = gt_atomic_load (&plan->winners[row]);
+  while (rival < 0 || gt_candidate_beats (plan, candidate, rival))
     {
-      const int32_t candidate = plan->groups.members[i], votes = plan->votes[candidate];
-      const uint64_t label = gt_rows_get (&plan->candidates, candidate, 1);
+      const int32_t found = gt_atomic_replace (&plan->winners[row], rival, (int32_t) candidate);
 
-      if (votes > most || (votes == most && (label ^ bias) < (winner ^ bias)))
-        {
-          winner = label;
-          most = votes;
-        }
+      if (found == rival)
+        return;
+      rival = found;
     }
-  gt_rows_set (&plan->labels, row, 0, winner);
+}
+
+GT_INLINE void
+gt_label_row (const GtElectPlan *plan, int64_t row)
+{
+  const int32_t winner = plan->winners[row];
+  const bool conflict = plan->all_votes && plan->votes[winner] != plan->all_votes[row];
+
+  gt_rows_set (&plan->labels, row, 0,
+               conflict ? plan->on_conflict : gt_rows_get (&plan->candidates, winner, 1));
 }

@@ -156,20 +156,13 @@ typedef struct
   GtPointAxis axes[GT_MAX_WIDTH];
 } GtPoints;
 
-/* Point numbers, with all bits set if there is no such point. */
-typedef struct
-{
-  uint64_t first_absent;
-  uint64_t first_too_far;
-} GtQuantizeReport;
-
 /* Rounds positions down. A point that is not finite, or too far for the dtype, is not present. */
 typedef struct
 {
   GtPoints points;
   GtRows cells; /* contiguous int32 or int64 */
   uint8_t *present;
-  GtQuantizeReport *report;
+  uint64_t *too_far; /* the first finite point that is, or all bits set */
 } GtQuantizePlan;
 
 /* The middle of each cell, without the batch axis. */
@@ -198,25 +191,18 @@ typedef struct
   void *result;         /* (points, channels) */
 } GtCornerPlan;
 
-/* Groups */
+/* Totals */
 
-/* The group kernel sorts items by their row, stably, leaving out those whose row is not one. */
+/* Counts the items of each row, and reduces their values in a fixed order. A row with no items
+ * gets 0. There is at least one row. */
 typedef struct
 {
-  const int32_t *rows;
+  const int32_t *rows; /* of each item; any that is out of range stands for none */
   int32_t n_items, n_rows;
-  int32_t *counts;  /* (rows), or NULL */
-  int32_t *starts;  /* (rows + 1), or NULL with `members` to count only */
-  int32_t *members; /* (items) */
-} GtGroups;
+  int32_t *counts;
 
-/* Reduces the values of each row's members in a fixed order. An empty sum is 0. There is at least
- * one row and one channel. */
-typedef struct
-{
-  GtGroups groups;
   GtensorReduce reduce;
-  int64_t channels;
+  int64_t channels;   /* 0 to count only */
   const void *values; /* (values, channels); item i has value i modulo `n_values` */
   int32_t n_values;
   const void *weights; /* NULL, or (items), of the values' dtype */
@@ -225,13 +211,14 @@ typedef struct
   GtensorDtype result_dtype;
 } GtTotalPlan;
 
-/* Picks each row's label among its members, which are distinct candidates. */
+/* `elect` finds each row's candidate with the most votes, then the smallest label; `label` gives
+ * the row that label. */
 typedef struct
 {
-  GtGroups groups;
-  GtRows candidates; /* (row, label) */
+  GtRows candidates; /* distinct pairs of a row, or -1, and a label */
   const int32_t *votes;
-  bool unanimous;
+  int32_t *winners;         /* all -1 */
+  const int32_t *all_votes; /* NULL, or what a row's winner needs to avoid `on_conflict` */
   uint64_t on_conflict;
   GtRows labels;
 } GtElectPlan;
@@ -253,6 +240,6 @@ typedef struct
   X (weigh, GtCornerPlan)                                                                          \
   X (blend_f32, GtCornerPlan)                                                                      \
   X (blend_f64, GtCornerPlan)                                                                      \
-  X (group, GtGroups)                                                                              \
   X (total, GtTotalPlan)                                                                           \
-  X (elect, GtElectPlan)
+  X (elect, GtElectPlan)                                                                           \
+  X (label, GtElectPlan)

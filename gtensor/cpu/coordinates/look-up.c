@@ -13,8 +13,8 @@ typedef struct
 
   /* One offset's keys, for the queries that its windows admit. */
   int n_keys;
-  uint8_t chosen[GT_ROW_RUN];
-  GtColumns keys; /* unless packed */
+  uint16_t chosen[GT_ROW_RUN]; /* unless that is all of them */
+  GtColumns keys;              /* unless packed */
   uint64_t tags[GT_ROW_RUN];
   uint32_t homes[GT_ROW_RUN + GT_ROWS_AHEAD];
 } Run;
@@ -42,7 +42,7 @@ static void
 choose_queries (const GtLookUpPlan *plan, const GtWindow *windows, Run *run, int count)
 {
   int64_t admitted[GT_ROW_RUN] GT_ALIGNED, all = 1;
-  int n_keys = 0;
+  uint8_t flags[GT_ROW_RUN] GT_ALIGNED;
 
   GT_SIMD_FOR (i, count)
     admitted[i] = 1;
@@ -61,79 +61,95 @@ choose_queries (const GtLookUpPlan *plan, const GtWindow *windows, Run *run, int
 
   for (int i = 0; i < count; i++)
     all &= admitted[i];
+  run->n_keys = count;
   if (all)
-    for (; n_keys < count; n_keys++)
-      run->chosen[n_keys] = n_keys;
-  else
-    for (int i = 0; i < count; i++)
-      {
-        run->chosen[n_keys] = i;
-        n_keys += (int) admitted[i];
-      }
-  run->n_keys = n_keys;
+    return;
+
+  GT_SIMD_FOR (i, count)
+    flags[i] = admitted[i];
+  run->n_keys = GT_HOT (gt_list_flags) (run->chosen, flags, count);
 }
 
-/* Packing is linear, so an offset adds the same to every tag. */
+/* Adds to the chosen ones of `count` values. */
 static void
-make_packed_keys (const GtTable *table, const GtWindow *windows, Run *run, int count)
+add_to_chosen (uint64_t *sums, const uint64_t *values, uint64_t add, const Run *run, int count)
 {
   const int n_keys = run->n_keys;
+
+  if (n_keys == count)
+    GT_SIMD_FOR (i, count)
+      sums[i] = values[i] + add;
+  else
+    for (int i = 0; i < n_keys; i++)
+      sums[i] = values[run->chosen[i]] + add;
+}
+
+static void
+make_keys (const GtTable *table, const GtWindow *windows, Run *run, int count)
+{
+  /* Packing is linear, so an offset adds the same to every tag. */
   uint64_t step = 0;
 
   for (int column = 0; column < table->keys.width; column++)
-    step += windows[column].add << table->shift[column];
-  if (n_keys == count)
-    GT_SIMD_FOR (i, count)
-      run->tags[i] = run->base_tags[i] + step;
+    if (table->packed)
+      step += windows[column].add << table->shift[column];
+    else
+      add_to_chosen (run->keys[column], run->bases[column], windows[column].add, run, count);
+
+  if (table->packed)
+    add_to_chosen (run->tags, run->base_tags, step, run, count);
   else
-    for (int i = 0; i < n_keys; i++)
-      run->tags[i] = run->base_tags[run->chosen[i]] + step;
+    GT_HOT (gt_tag_columns) (run->tags, table, run->keys, run->n_keys);
+  GT_HOT (gt_find_homes) (run->homes, table, run->tags, run->n_keys);
 }
 
-static void
-make_whole_keys (const GtTable *table, const GtWindow *windows, Run *run)
-{
-  const int n_keys = run->n_keys;
-
-  for (int column = 0; column < table->keys.width; column++)
-    for (int i = 0; i < n_keys; i++)
-      run->keys[column][i] = run->bases[column][run->chosen[i]] + windows[column].add;
-  GT_HOT (gt_tag_columns) (run->tags, table, run->keys, n_keys);
-}
-
-/* Searches each home bucket without a branch, then goes on with the few keys that need more. */
+/* Searches each home bucket without a branch, and flags the keys that this does not settle. */
 GT_INLINE void
-find_keys (const GtTable *table, bool packed, const Run *run, int32_t *found)
+glance (const GtTable *table, bool packed, const Run *run, int32_t *found, uint8_t *open)
 {
   const uint64_t *slots = table->slots, row_mask = table->row_mask;
   const int n_keys = run->n_keys;
-  uint8_t open[GT_ROW_RUN];
-  int n_open = 0;
+  uint64_t seen[GT_ROW_RUN] GT_ALIGNED;
 
   for (int i = 0, index; i < n_keys; i++)
     {
-      const uint64_t tag = run->tags[i];
-      const uint64_t slot = gt_bucket_search (&slots[run->homes[i]], tag, row_mask, &index);
-      const bool matches = gt_slot_has_tag (slot, tag, row_mask);
-      const int32_t row = (int32_t) (slot ^ tag) | (matches - 1);
-
       __builtin_prefetch (&slots[run->homes[i + GT_ROWS_AHEAD]]);
-      if (!packed)
-        gt_prefetch_row (&table->keys, row);
-      found[run->chosen[i]] = row;
-      open[n_open] = i;
-      n_open += (slot != GT_EMPTY_SLOT) & !(packed & matches);
+      seen[i] = gt_bucket_search (&slots[run->homes[i]], run->tags[i], row_mask, &index);
     }
 
-  for (int next = 0; packed && next < n_open; next++)
-    __builtin_prefetch (&slots[run->homes[open[next]] + GT_BUCKET_SLOTS]);
+  GT_SIMD_FOR (i, n_keys)
+    {
+      const bool matches = gt_slot_has_tag (seen[i], run->tags[i], row_mask);
+
+      found[i] = matches ? (int32_t) (seen[i] ^ run->tags[i]) : -1;
+      open[i] = (seen[i] != GT_EMPTY_SLOT) & !(packed & matches);
+    }
+}
+
+GT_INLINE void
+find_keys (const GtTable *shared, bool packed, const Run *run, int32_t *found)
+{
+  const GtTable table = *shared;
+  uint8_t is_open[GT_ROW_RUN] GT_ALIGNED;
+  uint16_t open[GT_ROW_RUN];
+
+  glance (&table, packed, run, found, is_open);
+  const int n_open = GT_HOT (gt_list_flags) (open, is_open, run->n_keys);
+
+  for (int next = 0; next < n_open; next++)
+    if (packed)
+      __builtin_prefetch (&table.slots[run->homes[open[next]] + GT_BUCKET_SLOTS]);
+    else
+      gt_prefetch_row (&table.keys, found[open[next]]);
+
   for (int next = 0; next < n_open; next++)
     {
       const int i = open[next];
-      const uint32_t bucket = packed ? gt_table_next_bucket (table, run->homes[i]) : run->homes[i];
-      const GtKey key = { run->tags[i], bucket, &run->keys[0][i], GT_ROW_RUN, table->keys.width };
+      const GtKey key = { run->tags[i], run->homes[i], &run->keys[0][i], GT_ROW_RUN,
+                          table.keys.width };
 
-      found[run->chosen[i]] = gt_table_find (table, packed, &key);
+      if (packed || found[i] < 0 || !gt_key_equals (&key, &table.keys, found[i]))
+        found[i] = gt_table_find (&table, packed, &key);
     }
 }
 
@@ -141,21 +157,23 @@ static void
 look_up_offset (const GtLookUpPlan *plan, const GtWindow *windows, Run *run, int count,
                 int32_t *found)
 {
-  const GtTable *table = &plan->table;
+  int32_t of_chosen[GT_ROW_RUN] GT_ALIGNED;
 
   choose_queries (plan, windows, run, count);
-  if (table->packed)
-    make_packed_keys (table, windows, run, count);
-  else
-    make_whole_keys (table, windows, run);
-  GT_HOT (gt_find_homes) (run->homes, table, run->tags, run->n_keys);
+  make_keys (&plan->table, windows, run, count);
 
-  if (run->n_keys < count)
-    memset (found, 0xff, count * sizeof *found);
-  if (table->packed)
-    find_keys (table, true, run, found);
+  int32_t *rows = run->n_keys == count ? found : of_chosen;
+  if (plan->table.packed)
+    find_keys (&plan->table, true, run, rows);
   else
-    find_keys (table, false, run, found);
+    find_keys (&plan->table, false, run, rows);
+
+  if (rows == of_chosen)
+    {
+      memset (found, 0xff, count * sizeof *found);
+      for (int i = 0, n_keys = run->n_keys; i < n_keys; i++)
+        found[run->chosen[i]] = rows[i];
+    }
 }
 
 static void
@@ -181,6 +199,22 @@ GT_HOT (gt_cpu_look_up) (GtContext *context, const GtLookUpPlan *plan)
   gt_parallel_for (context, plan->queries.count, grain, look_up_piece, plan);
 }
 
+static void
+mirror_line (const int32_t *line, int32_t *opposite, int32_t n_rows)
+{
+  uint8_t is_hit[GT_ROW_RUN] GT_ALIGNED;
+  uint16_t hits[GT_ROW_RUN];
+
+  memset (opposite, 0xff, n_rows * sizeof *opposite);
+  GT_FOR_RUNS (start, count, 0, n_rows)
+  {
+    GT_SIMD_FOR (i, count)
+      is_hit[i] = line[start + i] >= 0;
+    for (int i = 0, n_hits = GT_HOT (gt_list_flags) (hits, is_hit, count); i < n_hits; i++)
+      opposite[line[start + hits[i]]] = (int32_t) start + hits[i];
+  }
+}
+
 /* A step is a whole line, as threads that shared one would fight over its cache lines. */
 static void
 mirror_lines (const void *data, int64_t begin, int64_t end, int worker)
@@ -193,22 +227,11 @@ mirror_lines (const void *data, int64_t begin, int64_t end, int worker)
       const int32_t *line = &plan->found[offset * n_rows];
       int32_t *opposite = &plan->found[(plan->n_offsets - 1 - offset) * n_rows];
 
-      if (line == opposite)
-        {
-          GT_SIMD_FOR (row, n_rows)
-            opposite[row] = row;
-          continue;
-        }
-
-      /* A miss writes to row 0 to save a branch, so that row is redone. */
-      memset (opposite, 0xff, n_rows * sizeof *opposite);
-      for (int32_t row = 0; row < n_rows; row++)
-        opposite[GT_MAX (line[row], 0)] = row;
-
-      int32_t finds_zero = -1;
-      for (int32_t row = 0; row < n_rows; row++)
-        finds_zero &= line[row] == 0 ? row : -1;
-      opposite[0] = finds_zero;
+      if (line != opposite)
+        mirror_line (line, opposite, n_rows);
+      else
+        GT_SIMD_FOR (row, n_rows)
+          opposite[row] = row;
     }
 }
 

@@ -1,3 +1,3 @@
 private_sources += files('kernels.c')
-hot_sources += files('groups.c', 'insert.c', 'look-up.c', 'marks.c', 'points.c', 'rows.c', 'totals.c')
+hot_sources += files('insert.c', 'look-up.c', 'marks.c', 'points.c', 'rows.c', 'totals.c')
 hot_real_sources += files('blend.c')

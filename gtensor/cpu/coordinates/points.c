@@ -56,14 +56,14 @@ quantize_piece (const void *data, int64_t begin, int64_t end, int worker)
       all &= plain[i];
     for (int i = 0; !all && i < count; i++)
       if (!plain[i])
-        gt_quantize_point (plan, start + i);
+        gt_quantize_point (plan, plan->points.width, start + i);
   }
 }
 
 void
 GT_HOT (gt_cpu_quantize) (GtContext *context, const GtQuantizePlan *plan)
 {
-  memset (plan->report, 0xff, sizeof *plan->report);
+  memset (plan->too_far, 0xff, sizeof *plan->too_far);
   gt_parallel_for (context, plan->points.count, GT_ROW_GRAIN, quantize_piece, plan);
 }
 

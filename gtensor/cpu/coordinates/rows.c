@@ -14,6 +14,11 @@ load_contiguous (GtColumns columns, GtensorDtype dtype, int width, const void *d
   for (int64_t i = 0; i < count; i++)
     GT_UNROLLED_FOR (column, width)
       columns[column][i] = gt_load_whole (dtype, first, i * width + column);
+
+  /* The next run arrives while this one is worked on. */
+  const int64_t size = count * width * gt_dtype_size (dtype);
+  for (int64_t byte = size; byte < 2 * size; byte += 64)
+    __builtin_prefetch ((const char *) first + byte);
 }
 
 GT_INLINE void
@@ -29,6 +34,11 @@ load_columns (GtColumns columns, GtensorDtype dtype, const GtRows *rows, int64_t
     load_contiguous (columns, dtype, 3, source.data, start, count);
   else if (tuned && source.width == 4)
     load_contiguous (columns, dtype, 4, source.data, start, count);
+  else if (source.row_stride == 1)
+    for (int column = 0; column < source.width; column++)
+      GT_SIMD_FOR (i, count)
+        columns[column][i] =
+            gt_load_whole (dtype, source.data, column * source.column_stride + start + i);
   else
     for (int column = 0; column < source.width; column++)
       for (int i = 0; i < count; i++)

@@ -5,7 +5,9 @@
 
 enum
 {
-  HASHES_PER_THREAD = 4,
+  NUMBERED_PER_THREAD = 4,
+  MAX_SWEPT_PER_INPUT = 4,
+  MIN_SWEPT_SLOTS = 1 << 20,
 
   /* Each block of a survey ends by merging its sketch into the whole, so there are few. */
   SURVEY_THREADS = 512,
@@ -38,8 +40,7 @@ void
 gt_cuda_hash_rows (GtContext *context, const GtHashPlan *plan)
 {
   gt_launch (context, GT_KERNEL_FOR_WIDTH (hash_rows, plan->rows.width),
-             gt_ceil_div (plan->rows.count, HASHES_PER_THREAD), *plan,
-             gt_dtype_size (plan->rows.dtype));
+             gt_threads_for (plan->rows.count), *plan, gt_dtype_size (plan->rows.dtype));
 }
 
 template <typename Word>
@@ -170,19 +171,64 @@ gt_cuda_claim (GtContext *context, const GtInsertPlan *plan)
   gt_launch (context, GT_KERNEL_FOR_TABLE (claim, &plan->table), plan->rows.count, *plan);
 }
 
-GT_INLINE void
-number_input (const GtInsertPlan *plan, int64_t input)
+/* Each input waits on a chain of loads, so a thread starts several chains at once. */
+static __global__ void
+number (const __grid_constant__ GtInsertPlan plan)
 {
-  const GtMarks word = plan->marks[(uint32_t) input / GT_MARKS_PER_WORD];
+  const int64_t per_block = NUMBERED_PER_THREAD * GT_BLOCK_THREADS;
+  const uint32_t first = blockIdx.x * per_block + threadIdx.x, last = plan.rows.count - 1;
+  GtMarks own[NUMBERED_PER_THREAD], followed[NUMBERED_PER_THREAD];
+  int32_t leaders[NUMBERED_PER_THREAD];
 
-  if (gt_marks_has (word, input))
-    gt_insert_number_first (plan, input, gt_marks_rank (word, input));
-  else
-    gt_insert_number_repeat (plan, input);
+  GT_UNROLLED_FOR (i, NUMBERED_PER_THREAD)
+    {
+      const uint32_t input = min (first + i * GT_BLOCK_THREADS, last);
+
+      own[i] = plan.marks[input / GT_MARKS_PER_WORD];
+      leaders[i] = gt_marks_has (own[i], input) ? -1 : plan.leaders[input];
+    }
+  GT_UNROLLED_FOR (i, NUMBERED_PER_THREAD)
+    followed[i] = gt_insert_marks_of (&plan, leaders[i]);
+
+  GT_UNROLLED_FOR (i, NUMBERED_PER_THREAD)
+    {
+      const uint32_t input = first + i * GT_BLOCK_THREADS;
+
+      if (input <= last && gt_marks_has (own[i], input))
+        gt_insert_number_first (&plan, input, gt_marks_rank (own[i], input));
+      else if (input <= last)
+        plan.inverse[input] = gt_insert_final_number (&plan, leaders[i], followed[i]);
+    }
+}
+
+GT_INLINE void
+renumber_slot (const GtInsertPlan *plan, int64_t place)
+{
+  const uint64_t slot = plan->table.slots[place];
+  const int32_t number = (int32_t) (slot & plan->table.row_mask);
+
+  if (slot != GT_EMPTY_SLOT && number >= plan->n_old)
+    plan->table.slots[place] =
+        slot - number + gt_insert_final_number (plan, number, gt_insert_marks_of (plan, number));
+}
+
+/* Going through the whole table beats going to the new keys' slots, unless those are few. */
+static bool
+sweeps_table (const GtInsertPlan *plan)
+{
+  return plan->places && plan->table.n_slots <= plan->rows.count * MAX_SWEPT_PER_INPUT
+         && plan->table.n_slots >= MIN_SWEPT_SLOTS;
 }
 
 void
 gt_cuda_number (GtContext *context, const GtInsertPlan *plan)
 {
-  gt_launch_steps<GtInsertPlan, number_input> (context, plan, plan->rows.count);
+  GtInsertPlan inputs = *plan;
+
+  if (sweeps_table (plan))
+    {
+      inputs.places = NULL;
+      gt_launch_steps<GtInsertPlan, renumber_slot> (context, plan, plan->table.n_slots);
+    }
+  gt_launch (context, number, gt_ceil_div (plan->rows.count, NUMBERED_PER_THREAD), inputs);
 }

@@ -7,6 +7,7 @@ enum
 {
   MAX_WINDOWS = 108,
   MIRRORED_PER_THREAD = 4,
+  MIRRORED_BYTES = 32 << 20,
 };
 
 /* As many windows as fit among a kernel's arguments, which saves an upload. */
@@ -68,40 +69,41 @@ gt_cuda_look_up (GtContext *context, const GtLookUpPlan *plan)
     }
 }
 
-/* Blocks go line by line, so that the line being scattered to stays in cache. */
+/* The grid's second axis counts lines from `first_line`. */
 static __global__ void
-mirror (const __grid_constant__ GtMirrorPlan plan, int64_t blocks_per_line, int64_t blocks)
+mirror (const __grid_constant__ GtMirrorPlan plan, int first_line)
 {
-  GT_BLOCK_STRIDE (block, blocks)
-    {
-      int64_t offset = block;
-      const int64_t first =
-          gt_take_digit (&offset, blocks_per_line) * MIRRORED_PER_THREAD * GT_BLOCK_THREADS;
-      const int32_t *line = &plan.found[offset * plan.n_rows];
-      int32_t *opposite = &plan.found[(plan.n_offsets - 1 - offset) * plan.n_rows];
-      int32_t neighbors[MIRRORED_PER_THREAD];
+  const int64_t offset = first_line + blockIdx.y;
+  const int64_t first = (int64_t) blockIdx.x * MIRRORED_PER_THREAD * GT_BLOCK_THREADS + threadIdx.x;
+  const int32_t *line = &plan.found[offset * plan.n_rows];
+  int32_t *opposite = &plan.found[(plan.n_offsets - 1 - offset) * plan.n_rows];
+  int32_t neighbors[MIRRORED_PER_THREAD];
 
-      GT_UNROLLED_FOR (i, MIRRORED_PER_THREAD)
-        {
-          const int64_t row = first + i * GT_BLOCK_THREADS + threadIdx.x;
-          neighbors[i] = row >= plan.n_rows ? -1 : line == opposite ? row : __ldcs (&line[row]);
-        }
-      GT_UNROLLED_FOR (i, MIRRORED_PER_THREAD)
-        if (neighbors[i] >= 0)
-          opposite[neighbors[i]] = (int32_t) (first + i * GT_BLOCK_THREADS + threadIdx.x);
+  GT_UNROLLED_FOR (i, MIRRORED_PER_THREAD)
+    {
+      const int64_t row = first + i * GT_BLOCK_THREADS;
+      neighbors[i] = row >= plan.n_rows ? -1 : line == opposite ? row : __ldcs (&line[row]);
     }
+  GT_UNROLLED_FOR (i, MIRRORED_PER_THREAD)
+    if (neighbors[i] >= 0)
+      opposite[neighbors[i]] = (int32_t) (first + i * GT_BLOCK_THREADS);
 }
 
+/* A few lines at a time, so that they stay in cache from being cleared to being scattered to. */
 void
 gt_cuda_mirror (GtContext *context, const GtMirrorPlan *plan)
 {
-  const int64_t n_lines = (plan->n_offsets + 1) / 2;
-  const int64_t per_line = gt_ceil_div (plan->n_rows, MIRRORED_PER_THREAD * GT_BLOCK_THREADS);
+  const int n_lines = (plan->n_offsets + 1) / 2;
+  const int64_t line_bytes = plan->n_rows * sizeof (int32_t);
+  const unsigned per_line = gt_ceil_div (plan->n_rows, MIRRORED_PER_THREAD * GT_BLOCK_THREADS);
 
-  cudaMemsetAsync (plan->found + n_lines * plan->n_rows, 0xff,
-                   plan->n_offsets / 2 * plan->n_rows * sizeof (int32_t), gt_stream (context));
-  gt_launch_blocks (context, mirror, n_lines * per_line, GT_BLOCK_THREADS, 0, *plan, per_line,
-                    n_lines * per_line);
+  for (int done = 0, count; done < n_lines; done += count)
+    {
+      count = GT_CLAMP (MIRRORED_BYTES / line_bytes, 1, n_lines - done);
+      cudaMemsetAsync (&plan->found[(plan->n_offsets - done - count) * plan->n_rows], 0xff,
+                       count * line_bytes, gt_stream (context));
+      mirror<<<dim3 (per_line, count), GT_BLOCK_THREADS, 0, gt_stream (context)>>> (*plan, done);
+    }
 }
 
 void

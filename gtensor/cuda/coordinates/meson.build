@@ -1,2 +1,2 @@
-cuda_sources += files('groups.cu', 'insert.cu', 'look-up.cu', 'marks.cu', 'points.cu')
+cuda_sources += files('insert.cu', 'look-up.cu', 'marks.cu', 'points.cu', 'totals.cu')
 cuda_real_sources += files('blend.cu')

@@ -3,11 +3,20 @@
 #include "gtensor/cuda/coordinates/rows.cuh"
 #include "gtensor/math/lattice.h"
 
+template <int tuned_width>
+static __global__ void
+quantize (const __grid_constant__ GtQuantizePlan plan)
+{
+  GT_GRID_STRIDE (point, plan.points.count)
+    gt_quantize_point (&plan, tuned_width ? tuned_width : plan.points.width, point);
+}
+
 void
 gt_cuda_quantize (GtContext *context, const GtQuantizePlan *plan)
 {
-  cudaMemsetAsync (plan->report, 0xff, sizeof *plan->report, gt_stream (context));
-  gt_launch_steps<GtQuantizePlan, gt_quantize_point> (context, plan, plan->points.count);
+  cudaMemsetAsync (plan->too_far, 0xff, sizeof *plan->too_far, gt_stream (context));
+  gt_launch (context, GT_KERNEL_FOR_WIDTH (quantize, plan->points.width),
+             gt_threads_for (plan->points.count), *plan);
 }
 
 void

@@ -44,6 +44,14 @@ gt_make_key (const GtTable *table, bool packed, const uint64_t *values, int widt
   return { tag, gt_table_home (table, tag), values, 1, width };
 }
 
+/* Threads for steps that are too short to be worth a thread each, once there are enough to fill
+ * the device. */
+static inline int64_t
+gt_threads_for (int64_t steps)
+{
+  return GT_MAX (GT_MIN (steps, 1 << 20), steps / 4);
+}
+
 template <typename Plan, void (*step) (const Plan *, int64_t)>
 static __global__ void
 gt_run_steps (const __grid_constant__ Plan plan, int64_t count)
@@ -52,12 +60,12 @@ gt_run_steps (const __grid_constant__ Plan plan, int64_t count)
     step (&plan, i);
 }
 
-/* Gives a thread to each step of a function from math/. */
+/* Runs every step of a function from math/. */
 template <typename Plan, void (*step) (const Plan *, int64_t)>
 static void
 gt_launch_steps (const GtContext *context, const Plan *plan, int64_t count)
 {
-  gt_launch (context, gt_run_steps<Plan, step>, count, *plan, count);
+  gt_launch (context, gt_run_steps<Plan, step>, gt_threads_for (count), *plan, count);
 }
 
 /* Calls a CUB function once to learn how much scratch memory it needs, then with that memory. */

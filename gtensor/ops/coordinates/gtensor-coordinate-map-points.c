@@ -35,9 +35,8 @@ find_corners (GtensorCoordinateMap *self, GtJob *job, const GtPoints *points, Gt
   g_autoptr (GtensorStencil) cube =
       gtensor_stencil_new (GTENSOR_STENCIL_SHAPE_BOX, (gint64[]){ 2 }, 1, NULL, 0, NULL, 0, NULL);
   const GtOffsets offsets = gt_stencil_resolve (cube, job, self->set.width, self->batched);
-  GtView cells, report;
-  const uint8_t *present =
-      gt_job_quantize (job, points, GTENSOR_DTYPE_INT64, &cells, &report).present;
+  GtView cells, too_far;
+  const uint8_t *present = gt_job_quantize (job, points, GTENSOR_DTYPE_INT64, &cells, &too_far);
 
   *corners = gt_job_new_matrix (job, GTENSOR_DTYPE_INT32, offsets.count, points->count);
   gt_key_set_look_up (&self->set, job, &cells, &offsets, corners);
@@ -152,7 +151,6 @@ gtensor_coordinate_map_splat (GtensorCoordinateMap *self, GtensorTensor *values,
   const GtCornerPlan plan = find_corners (self, &job, &positions, reals.dtype, normalize, &corners);
   gt_map_unlock (self);
 
-  const GtGroups groups = gt_job_group (&job, &corners, like.shape[0], NULL, TRUE);
-  gt_job_total (&job, &groups, GTENSOR_REDUCE_SUM, &reals, plan.weights, &result);
+  gt_job_total (&job, &corners, GTENSOR_REDUCE_SUM, &reals, plan.weights, &result);
   return gt_job_return_output (&job, error);
 }

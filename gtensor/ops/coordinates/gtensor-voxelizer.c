@@ -209,25 +209,28 @@ take_labels (GtensorVoxelizer *self, GtJob *job, GtensorTensor *tensor, gint64 n
 
 /* Inserts the points' cells, and returns each point's row. */
 static GtView
-insert_points (GtJob *job, GtKeySet *set, const GtPoints *points)
+insert_points (GtJob *job, GtKeySet *set, const GtPoints *points, GtView *too_far)
 {
-  GtView cells, record;
-  GtQuantizeReport report = { G_MAXUINT64, G_MAXUINT64 };
-  const GtQuantizePlan plan = gt_job_quantize (job, points, set->dtype, &cells, &record);
+  GtView cells;
+  const uint8_t *present = gt_job_quantize (job, points, set->dtype, &cells, too_far);
+  const GtView inverse =
+      gt_key_set_insert (set, job, &cells, (GtInsertOptions){ .present = present });
 
-  gt_job_read_record (job, &report, &record);
-  if (report.first_too_far != G_MAXUINT64)
+  gt_job_drop (job, &cells);
+  return inverse;
+}
+
+/* This waits for the device, so it comes last. */
+static void
+check_too_far (GtJob *job, const GtView *too_far)
+{
+  guint64 point = 0;
+
+  if (gt_job_read_record (job, &point, too_far) && point != G_MAXUINT64)
     gt_job_fail (job, VALUE,
                  "the voxel of point %" G_GUINT64_FORMAT
                  " is beyond int32: use a larger size, or an origin near the points",
-                 report.first_too_far);
-
-  const GtInsertOptions options = {
-    .present = report.first_absent != G_MAXUINT64 ? plan.present : NULL,
-  };
-  const GtView inverse = gt_key_set_insert (set, job, &cells, options);
-  gt_job_drop (job, &cells);
-  return inverse;
+                 point);
 }
 
 /* The (voxel, label) of each point, with a uint64 label's bits as they are. */
@@ -252,35 +255,33 @@ pair_with_labels (GtJob *job, const GtView *inverse, GtView labels)
 /* The distinct pairs of voxel and label are the candidates, and their points the votes. */
 static GtView
 elect_labels (GtensorVoxelizer *self, GtJob *job, const GtView *inverse, const GtView *labels,
-              gint64 n_voxels)
+              const GtView *counts)
 {
   const GtView pairs = pair_with_labels (job, inverse, *labels);
   GtKeySet set;
-  GtView votes;
 
   gt_key_set_init (&set, pairs.dtype, 2);
   const GtView ballots =
       gt_key_set_insert (&set, job, &pairs, (GtInsertOptions){ .last_use = TRUE });
   const GtView candidates = gt_key_set_keys (&set, job);
-  gt_job_group (job, &ballots, set.count, &votes, FALSE);
+  const GtView votes = gt_job_count (job, &ballots, set.count);
   gt_key_set_clear (&set);
 
-  const GtView winners = gt_job_new_vector (job, labels->dtype, n_voxels);
-  if (!gt_job_ok (job))
-    return winners;
-
-  const GtView column = gt_view_select (&candidates, 1, 0);
-  const GtView voxels = gt_job_dense (job, &column, GTENSOR_DTYPE_INT32);
+  const GtView winners = gt_job_new_vector (job, GTENSOR_DTYPE_INT32, counts->shape[0]);
+  const GtView result = gt_job_new_vector (job, labels->dtype, counts->shape[0]);
   const GtElectPlan plan = {
-    .groups = gt_job_group (job, &voxels, n_voxels, NULL, TRUE),
     .candidates = gt_rows_of (&candidates),
     .votes = (const int32_t *) votes.data,
-    .unanimous = self->unanimous,
+    .winners = (int32_t *) winners.data,
+    .all_votes = self->unanimous ? (const int32_t *) counts->data : NULL,
     .on_conflict = self->ignore_label,
-    .labels = gt_rows_of (&winners),
+    .labels = gt_rows_of (&result),
   };
+
+  gt_job_fill (job, &winners, -1);
   GT_JOB_RUN (job, elect, &plan);
-  return winners;
+  GT_JOB_RUN (job, label, &plan);
+  return result;
 }
 
 /**
@@ -304,7 +305,7 @@ gtensor_voxelizer_voxelize (GtensorVoxelizer *self, GtensorTensor *points, Gtens
   g_return_val_if_fail (GTENSOR_IS_TENSOR (points), NULL);
 
   GtJob job;
-  GtView values, classes, counts;
+  GtView values, classes, counts, too_far;
 
   gt_job_begin (&job, self, gtensor_tensor_get_device (points));
   const GtPoints positions = gt_job_points (&job, points, batch, &self->lattice, 0);
@@ -323,20 +324,24 @@ gtensor_voxelizer_voxelize (GtensorVoxelizer *self, GtensorTensor *points, Gtens
                              : GTENSOR_DTYPE_FLOAT64;
   voxels->map = gt_map_new (&job, GTENSOR_DTYPE_INT32, positions.width, positions.batched);
 
-  const GtView inverse = insert_points (&job, &voxels->map->set, &positions);
+  const GtView inverse = insert_points (&job, &voxels->map->set, &positions, &too_far);
   voxels->count = voxels->map->set.count;
-  const GtGroups groups = gt_job_group (&job, &inverse, voxels->count, &counts, features != NULL);
 
   if (features)
     {
-      values = gt_voxels_total (&job, &groups, &values, self->reduce, self->dtype);
-      voxels->features = gt_job_tensor (&job, &values);
+      const GtView result = gt_voxels_new_result (voxels, &job, &values, self->reduce, self->dtype);
+
+      counts = gt_job_total (&job, &inverse, self->reduce, &values, NULL, &result);
+      voxels->features = gt_job_tensor (&job, &result);
     }
+  else
+    counts = gt_job_count (&job, &inverse, voxels->count);
   if (labels)
     {
-      classes = elect_labels (self, &job, &inverse, &classes, voxels->count);
+      classes = elect_labels (self, &job, &inverse, &classes, &counts);
       voxels->labels = gt_job_tensor (&job, &classes);
     }
+  check_too_far (&job, &too_far);
   voxels->inverse = gt_job_tensor (&job, &inverse);
   voxels->counts = gt_job_tensor (&job, &counts);
   return gt_job_end (&job, error) ? g_steal_pointer (&voxels) : NULL;

@@ -14,6 +14,6 @@ struct _GtensorVoxels
   GtensorTensor *inverse, *counts, *features, *labels;
 };
 
-/* Reduces a value per point to one per voxel. */
-GtView gt_voxels_total (GtJob *job, const GtGroups *groups, const GtView *values,
-                        GtensorReduce reduce, GtensorDtype dtype);
+/* Memory for what `values` reduce to in each voxel. */
+GtView gt_voxels_new_result (GtensorVoxels *self, GtJob *job, const GtView *values,
+                             GtensorReduce reduce, GtensorDtype dtype);

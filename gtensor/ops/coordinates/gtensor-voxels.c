@@ -171,16 +171,14 @@ natural_dtype (GtensorDtype dtype, GtensorReduce reduce)
 }
 
 GtView
-gt_voxels_total (GtJob *job, const GtGroups *groups, const GtView *values, GtensorReduce reduce,
-                 GtensorDtype dtype)
+gt_voxels_new_result (GtensorVoxels *self, GtJob *job, const GtView *values, GtensorReduce reduce,
+                      GtensorDtype dtype)
 {
-  const GtView like = gt_values_resized (values, groups->n_rows);
-  const GtView result =
-      gt_job_new (job, dtype == GTENSOR_DTYPE_AUTO ? natural_dtype (values->dtype, reduce) : dtype,
-                  like.rank, like.shape);
+  const GtView like = gt_values_resized (values, self->count);
 
-  gt_job_total (job, groups, reduce, values, NULL, &result);
-  return result;
+  return gt_job_new (job,
+                     dtype == GTENSOR_DTYPE_AUTO ? natural_dtype (values->dtype, reduce) : dtype,
+                     like.rank, like.shape);
 }
 
 /**
@@ -209,8 +207,9 @@ gtensor_voxels_reduce (GtensorVoxels *self, GtensorTensor *values, GtensorReduce
   gt_job_begin (&job, NULL, self->map->device);
   const GtView inverse = gt_job_hold (&job, self->inverse, "the voxels' inverse");
   const GtView given = gt_job_values (&job, values, "values", inverse.shape[0], "point");
-  const GtGroups groups = gt_job_group (&job, &inverse, self->count, NULL, TRUE);
-  const GtView result = gt_voxels_total (&job, &groups, &given, reduce, dtype);
+  const GtView result = gt_voxels_new_result (self, &job, &given, reduce, dtype);
+
+  gt_job_total (&job, &inverse, reduce, &given, NULL, &result);
   return gt_job_return (&job, &result, error);
 }
 

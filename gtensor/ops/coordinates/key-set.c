@@ -283,6 +283,24 @@ survey_with_rows (GtKeySet *self, GtJob *job, const GtView *rows, const uint8_t 
     widen_extent (extent, &self->extent, self->width);
 }
 
+/* A survey pays for itself with a smaller table and packed keys. For few rows and a table that is
+ * used once it does not, least of all on a device that it means waiting for. */
+static gboolean
+needs_survey (const GtKeySet *self, const GtJob *job, const GtView *rows, GtInsertOptions options)
+{
+  return !options.last_use || self->count > 0 || rows->dtype != self->dtype
+         || rows->shape[0] > (gt_device_is_host (job->device) ? 1 << 6 : 1 << 19);
+}
+
+/* The extent of rows that might be anything. */
+static void
+assume_worst (const GtKeySet *self, GtExtent *extent)
+{
+  for (int column = 0; column < self->width; column++)
+    extent->bounds[column] = gt_dtype_range (self->dtype);
+  memset (extent->sketch, 0, sizeof extent->sketch);
+}
+
 /* Claims slots in a table sized by estimate, and failing that in one that is sure to do. Returns
  * the number of new keys. */
 static gint64
@@ -329,8 +347,11 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
                  n_rows, self->count, G_MAXINT32);
 
   const GtView inverse = gt_job_new_vector (job, GTENSOR_DTYPE_INT32, n_rows);
-  if (n_rows > 0)
+  const gboolean surveys = n_rows > 0 && needs_survey (self, job, rows, options);
+  if (surveys)
     survey_with_rows (self, job, rows, options.present, &extent);
+  else if (gt_job_ok (job))
+    assume_worst (self, &extent);
   if (n_rows == 0 || !gt_job_ok (job))
     {
       if (options.first)
@@ -363,7 +384,7 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
       self->keys = gt_job_tensor (job, &keys);
       self->count += n_new;
       self->extent = extent;
-      self->surveyed = TRUE;
+      self->surveyed = surveys;
     }
   if (!gt_job_ok (job) || options.last_use || !table_is_worth_keeping (self))
     g_clear_object (&self->slots);

@@ -73,21 +73,21 @@ gt_job_points (GtJob *job, GtensorTensor *points, GtensorTensor *batch, const Gt
   return result;
 }
 
-GtQuantizePlan
+const uint8_t *
 gt_job_quantize (GtJob *job, const GtPoints *points, GtensorDtype dtype, GtView *cells,
-                 GtView *report)
+                 GtView *too_far)
 {
   *cells = gt_job_new_matrix (job, dtype, points->count, points->width);
-  *report = gt_job_new_record (job, sizeof (GtQuantizeReport));
+  *too_far = gt_job_new_record (job, sizeof (uint64_t));
 
   const GtQuantizePlan plan = {
     .points = *points,
     .cells = gt_rows_of (cells),
     .present = (uint8_t *) gt_job_new_vector (job, GTENSOR_DTYPE_BOOL, points->count).data,
-    .report = (GtQuantizeReport *) report->data,
+    .too_far = (uint64_t *) too_far->data,
   };
   GT_JOB_RUN (job, quantize, &plan);
-  return plan;
+  return plan.present;
 }
 
 GtView
@@ -119,37 +119,31 @@ gt_values_channels (const GtView *values)
   return gt_view_size (&row);
 }
 
-GtGroups
-gt_job_group (GtJob *job, const GtView *rows, gint64 n_rows, GtView *counts, gboolean sort)
+static GtView
+run_total (GtJob *job, const GtView *rows, gint64 n_rows, GtTotalPlan *plan)
 {
-  GtGroups groups = {
-    .rows = (const int32_t *) rows->data,
-    .n_items = (int32_t) gt_view_size (rows),
-    .n_rows = (int32_t) n_rows,
-  };
+  const GtView counts = gt_job_new_vector (job, GTENSOR_DTYPE_INT32, n_rows);
 
-  if (counts)
-    {
-      *counts = gt_job_new_vector (job, GTENSOR_DTYPE_INT32, n_rows);
-      groups.counts = (int32_t *) counts->data;
-    }
-  if (sort)
-    {
-      groups.starts = (int32_t *) gt_job_new_vector (job, GTENSOR_DTYPE_INT32, n_rows + 1).data;
-      groups.members =
-          (int32_t *) gt_job_new_vector (job, GTENSOR_DTYPE_INT32, groups.n_items).data;
-    }
+  plan->rows = (const int32_t *) rows->data;
+  plan->n_items = (int32_t) gt_view_size (rows);
+  plan->n_rows = (int32_t) n_rows;
+  plan->counts = (int32_t *) counts.data;
   if (n_rows > 0)
-    GT_JOB_RUN (job, group, &groups);
-  return groups;
+    GT_JOB_RUN (job, total, plan);
+  return counts;
 }
 
-void
-gt_job_total (GtJob *job, const GtGroups *groups, GtensorReduce reduce, const GtView *values,
+GtView
+gt_job_count (GtJob *job, const GtView *rows, gint64 n_rows)
+{
+  return run_total (job, rows, n_rows, &(GtTotalPlan){ .channels = 0 });
+}
+
+GtView
+gt_job_total (GtJob *job, const GtView *rows, GtensorReduce reduce, const GtView *values,
               const void *weights, const GtView *result)
 {
-  const GtTotalPlan plan = {
-    .groups = *groups,
+  GtTotalPlan plan = {
     .reduce = reduce,
     .channels = gt_values_channels (values),
     .values = gt_job_dense (job, values, values->dtype).data,
@@ -160,6 +154,5 @@ gt_job_total (GtJob *job, const GtGroups *groups, GtensorReduce reduce, const Gt
     .result_dtype = result->dtype,
   };
 
-  if (gt_view_size (result) > 0)
-    GT_JOB_RUN (job, total, &plan);
+  return run_total (job, rows, result->shape[0], &plan);
 }

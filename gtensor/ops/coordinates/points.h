@@ -24,9 +24,9 @@ void gt_points_place (GtPoints *points, const GtLattice *lattice, double shift);
 GtPoints gt_job_points (GtJob *job, GtensorTensor *points, GtensorTensor *batch,
                         const GtLattice *lattice, double shift);
 
-/* The plan has the results, and `cells` is a view of its cells. Reading `report` is optional. */
-GtQuantizePlan gt_job_quantize (GtJob *job, const GtPoints *points, GtensorDtype dtype,
-                                GtView *cells, GtView *report);
+/* Finds the points' cells, and returns which are present. See GtQuantizePlan. */
+const uint8_t *gt_job_quantize (GtJob *job, const GtPoints *points, GtensorDtype dtype,
+                                GtView *cells, GtView *too_far);
 
 /* An argument of shape (count, *channels), with a row for each `owner`. */
 GtView gt_job_values (GtJob *job, GtensorTensor *tensor, const char *name, gint64 count,
@@ -38,11 +38,10 @@ GtView gt_values_resized (const GtView *values, gint64 count);
 /* The number of elements in each row. */
 gint64 gt_values_channels (const GtView *values);
 
-/* Groups the entries of contiguous int32 `rows`: it counts them if there is a view for `counts`,
- * and lists them if `sort`. */
-GtGroups gt_job_group (GtJob *job, const GtView *rows, gint64 n_rows, GtView *counts,
-                       gboolean sort);
+/* How many entries of contiguous int32 `rows` name each row. */
+GtView gt_job_count (GtJob *job, const GtView *rows, gint64 n_rows);
 
-/* Reduces `values` into contiguous `result`. `weights` is NULL, or of the values' dtype. */
-void gt_job_total (GtJob *job, const GtGroups *groups, GtensorReduce reduce, const GtView *values,
-                   const void *weights, const GtView *result);
+/* Also reduces the entries' `values` into contiguous `result`, which has a line for each row.
+ * `weights` is NULL, or of the values' dtype. */
+GtView gt_job_total (GtJob *job, const GtView *rows, GtensorReduce reduce, const GtView *values,
+                     const void *weights, const GtView *result);
