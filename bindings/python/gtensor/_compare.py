@@ -29,7 +29,7 @@ def _comparison(symbol: str) -> Any:
     return Gtensor.Comparison.parse(symbol)[1]
 
 
-def fits_double(value: object) -> bool:
+def _fits_double(value: object) -> bool:
     """Whether `value` is a number that reaches C unchanged as a double."""
     return isinstance(value, float) or (isinstance(value, int) and abs(value) <= _EXACT_IN_DOUBLE)
 
@@ -48,7 +48,7 @@ def _operand(value: ArrayLike, tensor: Tensor) -> Tensor:
 def _share_no_dtype(scalars: object) -> bool:
     """Whether a list has an integer that would be rounded on its way into an array."""
     return isinstance(scalars, list | tuple) and any(
-        hasattr(scalar, "denominator") and not fits_double(int(scalar)) for scalar in scalars
+        hasattr(scalar, "denominator") and not _fits_double(int(scalar)) for scalar in scalars
     )
 
 
@@ -85,7 +85,7 @@ def compare(
     broadcasts. The mask is bool, or 0 and 255 with `dtype="uint8"`.
     """
     tensor, comparator, comparison = as_tensor(tensor), _comparator(dtype), _comparison(op)
-    if fits_double(other):
+    if _fits_double(other):
         return comparator.compare_scalar(tensor, comparison, other, as_output(out))
     if _share_no_dtype(other):
         return _by_channel(
@@ -105,7 +105,7 @@ def in_range(
 ) -> Tensor:
     """The mask of `low <= tensor <= high`. Each bound is anything that `compare` takes."""
     tensor, comparator = as_tensor(tensor), _comparator(dtype)
-    if fits_double(low) and fits_double(high):
+    if _fits_double(low) and _fits_double(high):
         return comparator.in_range_scalar(tensor, low, high, as_output(out))
     if _share_no_dtype(low) or _share_no_dtype(high):
         return _by_channel(in_range, tensor, [low, high], dtype, out)
@@ -169,7 +169,7 @@ def window(
 
 def _comparing(symbol: str) -> Callable[[Any, Any], Tensor]:
     def method(self: Tensor, other: Any) -> Tensor:
-        if fits_double(other):
+        if _fits_double(other):
             return _DEFAULT.compare_scalar(self, _comparison(symbol), other, None)
         is_array = hasattr(other, "__array__") or hasattr(other, "__dlpack__")
         if is_array or isinstance(other, int | list | tuple):

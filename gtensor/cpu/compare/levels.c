@@ -47,14 +47,13 @@ GT_HOT (gt_tally_bins) (const GtHistogramPlan *plan, int64_t begin, int64_t end,
 GT_INLINE void
 tally_bits (int size, const void *run, int64_t count, int64_t *tally, int64_t pitch)
 {
-  const int64_t all_bits = (1 << 8 * size) - 1;
   int64_t i = 0;
 
   for (; i + GT_TALLY_COPIES <= count; i += GT_TALLY_COPIES)
     GT_UNROLLED_FOR (copy, GT_TALLY_COPIES)
-      tally[copy * pitch + (gt_load_signed (size, run, i + copy) & all_bits)]++;
+      tally[copy * pitch + gt_load_bits (size, run, i + copy)]++;
   for (; i < count; i++)
-    tally[gt_load_signed (size, run, i) & all_bits]++;
+    tally[gt_load_bits (size, run, i)]++;
 }
 
 void

@@ -1,0 +1,1 @@
+cuda_sources += files('compact.cu', 'move.cu', 'reduce.cu')

@@ -142,24 +142,17 @@ run (Call *call, GtComparePlan *plan, const GtView *guide, gboolean invert)
 static GtView
 test_pairs (Call *call, GtTest test, GtView a, GtView b, gboolean invert)
 {
-  GtView both = { .rank = MAX (a.rank, b.rank) };
+  GtView both = a, wide_a = a, wide_b = b;
 
-  for (int axis = 0; axis < both.rank; axis++)
-    {
-      int in_a = axis - both.rank + a.rank, in_b = axis - both.rank + b.rank;
-      both.shape[axis] =
-          in_a >= 0 && (in_b < 0 || a.shape[in_a] != 1) ? a.shape[in_a] : b.shape[in_b];
-    }
-
-  GtView wide_a = a, wide_b = b;
-  if (!gt_view_broadcast (&wide_a, both.rank, both.shape)
-      || !gt_view_broadcast (&wide_b, both.rank, both.shape))
+  if (!gt_view_widen (&both, &b))
     gt_job_fail (&call->job, VALUE, "cannot broadcast shapes %s and %s together",
                  GT_VIEW_SHAPE_TEXT (&a), GT_VIEW_SHAPE_TEXT (&b));
   if (!gt_job_ok (&call->job)
-      || !gt_view_init (&both, a.dtype, wide_a.rank, wide_a.shape, &call->job.error))
+      || !gt_view_init (&both, a.dtype, both.rank, both.shape, &call->job.error))
     return a;
 
+  gt_view_broadcast (&wide_a, both.rank, both.shape);
+  gt_view_broadcast (&wide_b, both.rank, both.shape);
   GtView guide = gt_walk_guide (gt_view_size (&a) >= gt_view_size (&b) ? &wide_a : &wide_b);
   GtComparePlan plan = {
     .test = test,

@@ -50,9 +50,8 @@ gtensor_tensor_count_nonzero (GtensorTensor *self, GError **error)
   return gt_job_end (&job, error) ? count : -1;
 }
 
-/* Stores the lowest and highest element in `pair`. FALSE if there is none. */
-static gboolean
-find_extremes (GtJob *job, const GtView *view, gboolean only_finite, GtElement pair[2])
+gboolean
+gt_job_extremes (GtJob *job, const GtView *view, gboolean only_finite, GtElement pair[2])
 {
   GtView found = gt_job_new_vector (job, GTENSOR_DTYPE_INT64, 2);
   GtKeyRange all = gt_all_keys (view->dtype), keys;
@@ -98,7 +97,7 @@ gtensor_tensor_min_max (GtensorTensor *self, GError **error)
   if (gt_view_size (&view) == 0)
     gt_job_fail (&job, VALUE, "a tensor of shape %s has no lowest or highest element",
                  GT_VIEW_SHAPE_TEXT (&view));
-  if (!find_extremes (&job, &view, FALSE, (GtElement *) pair.data))
+  if (!gt_job_extremes (&job, &view, FALSE, (GtElement *) pair.data))
     gt_job_fill (&job, &pair, NAN);
   return gt_job_return (&job, &pair, error);
 }
@@ -124,7 +123,7 @@ gtensor_tensor_finite_range (GtensorTensor *self, double *low, double *high, GEr
   GtView view = begin (&job, self);
   GtElement pair[2] = { 0 };
 
-  find_extremes (&job, &view, TRUE, pair);
+  gt_job_extremes (&job, &view, TRUE, pair);
   *low = gt_load_real (view.dtype, pair, 0);
   *high = gt_load_real (view.dtype, pair, 1);
   return gt_job_end (&job, error);

@@ -1,0 +1,176 @@
+/* Compaction in two stages: a tile's true positions are listed without branching, and then used. */
+
+#include "gtensor/cpu/index/pieces.h"
+#include "gtensor/cpu/simd.h"
+#include "gtensor/math/cast.h"
+
+typedef GT_VECTOR (uint16_t, 8) Positions;
+
+/* A bit for each of 8 bytes that is not zero. */
+GT_INLINE unsigned
+true_bits (const uint8_t *bytes)
+{
+  const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+  const uint64_t gather =
+      __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0x0102040810204080 : 0x8040201008040201;
+  uint64_t word;
+
+  memcpy (&word, bytes, sizeof word);
+  return (((word | ((word & low_bits) + low_bits)) & ~low_bits) >> 7) * gather >> 56;
+}
+
+static bool
+none_true (const uint8_t *bytes)
+{
+  uint64_t words[8], any = 0;
+
+  memcpy (words, bytes, sizeof words);
+  GT_UNROLLED_FOR (i, 8)
+    any |= words[i];
+  return any == 0;
+}
+
+static int
+list_true (const uint8_t *bytes, int length, uint16_t *positions)
+{
+  int64_t count = 0, at = 0;
+
+  for (; at + 64 <= length; at += 64)
+    if (!none_true (bytes + at))
+      GT_UNROLLED_FOR (word, 8)
+        {
+          const unsigned bits = true_bits (bytes + at + 8 * word);
+
+          *(Positions *) &positions[count] =
+              *(const Positions *) gt_set_bits[bits] + (uint16_t) at + (uint16_t) (8 * word);
+          count += gt_bit_counts[bits];
+        }
+  for (; at < length; at++)
+    {
+      positions[count] = at;
+      count += bytes[at] != 0;
+    }
+  return (int) count;
+}
+
+int
+GT_HOT (gt_choose_places) (const int64_t *places, int count, int64_t low, int64_t high,
+                           uint16_t *chosen)
+{
+  uint8_t inside[GT_MASK_TILE] GT_ALIGNED;
+
+  GT_SIMD_FOR (i, count)
+    inside[i] = (uint64_t) (places[i] - low) < (uint64_t) (high - low);
+  return list_true (inside, count, chosen);
+}
+
+static int
+tile_length (const GtMask *mask, int64_t tile)
+{
+  return (int) GT_MIN (mask->length - tile * GT_MASK_TILE, GT_MASK_TILE);
+}
+
+void
+GT_HOT (gt_count_tiles) (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const GtMask *mask = data;
+
+  for (int64_t tile = begin; tile < end; tile++)
+    {
+      const uint8_t *bytes = mask->bytes + tile * GT_MASK_TILE;
+      const int length = tile_length (mask, tile);
+      uint16_t count = 0;
+
+      for (int i = 0; i < length; i++)
+        count += bytes[i] != 0;
+      mask->starts[tile + 1] = count;
+    }
+}
+
+GT_INLINE void
+move (int size, const GtCompactPlan *plan, int64_t tile, const uint16_t *positions, int count)
+{
+  char *tensor = (char *) plan->tensor + tile * GT_MASK_TILE * size;
+  char *list = (char *) plan->list + (plan->mask.starts ? plan->mask.starts[tile] * size : 0);
+
+  if (plan->compaction == GT_COMPACT_GET)
+    {
+      GT_UNROLL
+      for (int i = 0; i < count; i++)
+        gt_copy_element (size, list, i, tensor, positions[i]);
+    }
+  else
+    {
+      const int64_t stride = plan->compaction == GT_COMPACT_SET;
+
+      GT_UNROLL
+      for (int i = 0; i < count; i++)
+        gt_copy_element (size, tensor, positions[i], list, i * stride);
+    }
+}
+
+/* Works out the outer axes once for all the positions in a row. */
+static void
+describe (const GtCompactPlan *plan, int64_t tile, const uint16_t *positions, int count)
+{
+  const GtLoop *loop = &plan->loop;
+  const int last = loop->rank - 1,
+            columns = plan->compaction == GT_COMPACT_OFFSETS ? 1 : loop->rank;
+  const int64_t stride = loop->strides[0][last];
+  int64_t *list = (int64_t *) plan->list + plan->mask.starts[tile] * columns;
+
+  for (int i = 0; i < count;)
+    {
+      int64_t rest = tile * GT_MASK_TILE + positions[i], offset = plan->origin;
+      int64_t indices[GTENSOR_MAX_RANK] = { 0 };
+
+      for (int axis = last; axis >= 0; axis--)
+        {
+          indices[axis] = gt_take_digit (&rest, loop->shape[axis]);
+          offset += indices[axis] * loop->strides[0][axis];
+        }
+
+      const int64_t first = positions[i], row_start = first - indices[last];
+      const int64_t row_end = row_start + loop->shape[last];
+      if (plan->compaction == GT_COMPACT_OFFSETS)
+        for (; i < count && positions[i] < row_end; i++)
+          *list++ = offset + (positions[i] - first) * stride;
+      else
+        for (; i < count && positions[i] < row_end; i++)
+          {
+            GT_UNROLLED_FOR (axis, GTENSOR_MAX_RANK - 1)
+              if (axis < last)
+                *list++ = indices[axis];
+            *list++ = positions[i] - row_start;
+          }
+    }
+}
+
+void
+GT_HOT (gt_compact_tiles) (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const GtCompactPlan *plan = data;
+  const GtMask *mask = &plan->mask;
+  uint16_t positions[GT_MASK_TILE + 8];
+
+  for (int64_t tile = begin; tile < end; tile++)
+    {
+      int count =
+          list_true (mask->bytes + tile * GT_MASK_TILE, tile_length (mask, tile), positions);
+
+      /* The list has no room for more, should another thread have changed the mask. */
+      if (mask->starts)
+        count = (int) GT_MIN (count, mask->starts[tile + 1] - mask->starts[tile]);
+
+      if (plan->compaction >= GT_COMPACT_OFFSETS)
+        describe (plan, tile, positions, count);
+      else if (plan->size == 1)
+        move (1, plan, tile, positions, count);
+      else if (plan->size == 2)
+        move (2, plan, tile, positions, count);
+      else if (plan->size == 4)
+        move (4, plan, tile, positions, count);
+      else
+        move (8, plan, tile, positions, count);
+    }
+}

@@ -1,0 +1,311 @@
+/* Gather and scatter, in batches of items whose rows are fetched ahead of their use.
+ *
+ * To scatter, each worker takes a range of places and goes through all items in order. So the last
+ * duplicate wins and sums repeat exactly, with no atomic operations. */
+
+#include "gtensor/cpu/index/pieces.h"
+#include "gtensor/cpu/kernels.h"
+#include "gtensor/cpu/parallel.h"
+#include "gtensor/math/cast.h"
+#include "gtensor/math/combine.h"
+
+enum
+{
+  BATCH = 2048,
+  AHEAD = 32,
+  CACHE_LINE = 64,
+  MAX_PREFETCH_BYTES = 512,
+  CACHED_BYTES = 512 << 10,
+  GRAIN_BYTES = 128 << 10,
+  MIN_RANGE_BYTES = 16 << 10,
+};
+
+typedef struct
+{
+  const GtMovePlan *plan;
+  bool gathers;
+  int size;
+  int64_t row_bytes;
+  bool dense;      /* whether a row is one block on both sides */
+  bool prefetches; /* whether the places are too many to be in the cache */
+
+  /* A step is one segment of the items, for one outer step, on one range of places. */
+  int64_t ranges, outer_steps, segments, segment_items;
+} Work;
+
+/* Entry i pairs item `items[i]`, or i itself if there are no `items`, with that item's place. */
+typedef struct
+{
+  int count;
+  const uint16_t *items;
+  int64_t places[BATCH + AHEAD];
+  uint16_t chosen[BATCH + AHEAD];
+} Batch;
+
+/* What a loop over a batch is specialised for. */
+typedef struct
+{
+  bool gathers;
+  GtensorReduce reduce;
+  GtensorDtype dtype;
+  int64_t bytes; /* of a dense row, or 0 to follow the inner loop */
+} Kind;
+
+GT_INLINE void
+move_element (Kind kind, char *element, char *value)
+{
+  if (kind.gathers)
+    gt_copy_element (gt_dtype_size (kind.dtype), value, 0, element, 0);
+  else if (kind.reduce == GTENSOR_REDUCE_SET)
+    gt_copy_element (gt_dtype_size (kind.dtype), element, 0, value, 0);
+  else
+    gt_combine (kind.dtype, kind.reduce, element, value);
+}
+
+GT_INLINE void
+move_row (Kind kind, const GtLoop *inner, char *restrict row, char *restrict item)
+{
+  const int size = gt_dtype_size (kind.dtype), last = inner->rank - 1;
+
+  if (kind.bytes && kind.reduce == GTENSOR_REDUCE_SET)
+    memcpy (kind.gathers ? item : row, kind.gathers ? row : item, kind.bytes);
+  else if (kind.bytes)
+    for (int64_t at = 0; at < kind.bytes; at += size)
+      move_element (kind, row + at, item + at);
+  else
+    for (int64_t line = 0, lines = gt_loop_steps (inner, last); line < lines; line++)
+      {
+        const int64_t along_row = inner->strides[GT_IN_TENSOR][last] * size;
+        const int64_t along_item = inner->strides[GT_IN_LIST][last] * size;
+        int64_t at[GT_LOOP_OPERANDS];
+
+        gt_loop_offsets (inner, last, line, at);
+        for (int64_t i = 0, width = inner->shape[last]; i < width; i++)
+          move_element (kind, row + at[GT_IN_TENSOR] * size + i * along_row,
+                        item + at[GT_IN_LIST] * size + i * along_item);
+      }
+}
+
+GT_INLINE void
+prefetch_row (const char *row, int64_t bytes)
+{
+  bytes = GT_MIN (bytes, MAX_PREFETCH_BYTES);
+  __builtin_prefetch (row);
+  for (int64_t at = CACHE_LINE; at < bytes; at += CACHE_LINE)
+    __builtin_prefetch (row + at);
+  if (bytes > 8)
+    __builtin_prefetch (row + bytes - 1);
+}
+
+GT_INLINE void
+move_batch (Kind kind, const Work *work, const Batch *batch, char *tensor, char *list)
+{
+  const GtMovePlan *plan = work->plan;
+  const int64_t stride = plan->places.stride * work->size, pitch = plan->list_stride * work->size;
+  const int64_t *places = batch->places;
+  const uint16_t *items = kind.gathers ? NULL : batch->items;
+  const int count = batch->count, ahead = kind.bytes > CACHE_LINE ? AHEAD / 4 : AHEAD;
+  const bool prefetches = work->prefetches;
+
+  for (int i = 0; i < count; i++)
+    {
+      const int item = items ? items[i] : i;
+
+      if (prefetches)
+        prefetch_row (tensor + places[items ? items[i + ahead] : i + ahead] * stride, kind.bytes);
+      move_row (kind, &plan->inner, tensor + places[item] * stride, list + item * pitch);
+    }
+}
+
+GT_INLINE void
+copy_batch (bool gathers, const Work *work, const Batch *batch, char *tensor, char *list)
+{
+#define COPY(dtype, bytes)                                                                         \
+  move_batch ((Kind){ gathers, GTENSOR_REDUCE_SET, dtype, bytes }, work, batch, tensor, list);     \
+  break
+#define COPY_CASE(bytes)                                                                           \
+  case bytes:                                                                                      \
+    COPY (GTENSOR_DTYPE_UINT8, bytes)
+
+  switch (work->dense ? work->row_bytes : -work->size)
+    {
+      COPY_CASE (1);
+      COPY_CASE (2);
+      COPY_CASE (3);
+      COPY_CASE (4);
+      COPY_CASE (6);
+      COPY_CASE (8);
+      COPY_CASE (12);
+      COPY_CASE (16);
+      COPY_CASE (24);
+      COPY_CASE (32);
+    case -1:
+      COPY (GTENSOR_DTYPE_UINT8, 0);
+    case -2:
+      COPY (GTENSOR_DTYPE_UINT16, 0);
+    case -4:
+      COPY (GTENSOR_DTYPE_UINT32, 0);
+    case -8:
+      COPY (GTENSOR_DTYPE_UINT64, 0);
+    default:
+      COPY (GTENSOR_DTYPE_UINT8, work->row_bytes);
+    }
+}
+
+GT_INLINE void
+reduce_batch (GtensorDtype dtype, const Work *work, const Batch *batch, char *tensor, char *list)
+{
+  const GtensorReduce reduce = work->plan->reduce;
+  const int size = gt_dtype_size (dtype);
+
+  if (reduce == GTENSOR_REDUCE_SUM && work->row_bytes == size)
+    move_batch ((Kind){ false, GTENSOR_REDUCE_SUM, dtype, size }, work, batch, tensor, list);
+  else if (reduce == GTENSOR_REDUCE_SUM && work->dense)
+    move_batch ((Kind){ false, GTENSOR_REDUCE_SUM, dtype, work->row_bytes }, work, batch, tensor,
+                list);
+  else
+    move_batch (
+        (Kind){ false, reduce == GTENSOR_REDUCE_SET ? GTENSOR_REDUCE_MAX : reduce, dtype, 0 }, work,
+        batch, tensor, list);
+}
+
+static void
+scatter_batch (const Work *work, const Batch *batch, char *tensor, char *list)
+{
+  if (work->plan->reduce == GTENSOR_REDUCE_SET)
+    copy_batch (false, work, batch, tensor, list);
+#define REDUCE_IF(name, Key)                                                                       \
+  else if (work->plan->dtype == (name)) reduce_batch (name, work, batch, tensor, list);
+  GT_KEYED_DTYPES (REDUCE_IF)
+}
+
+/* Items with no place have read place 0, if there is one, and now get the fill. */
+static void
+gather_batch (const Work *work, const Batch *batch, char *tensor, char *list, int n_missing)
+{
+  const GtMovePlan *plan = work->plan;
+  const int64_t width = work->row_bytes / work->size;
+
+  if (plan->places.length > 0)
+    copy_batch (true, work, batch, tensor, list);
+  for (int i = 0; i < n_missing; i++)
+    {
+      char *item = list + batch->chosen[i] * plan->list_stride * work->size;
+
+      for (int64_t at = 0; at < width; at++)
+        gt_copy_element (work->size, item, at, &plan->fill, 0);
+    }
+}
+
+/* Returns how many items a gather has to fill. */
+static int
+load_batch (const Work *work, Batch *batch, int64_t first, int count, int64_t range)
+{
+  const GtPlaces *places = &work->plan->places;
+  const int64_t lowest = GT_PICK (gt_find_places) (places, first, count, batch->places);
+  int n_missing = 0;
+
+  batch->count = count;
+  batch->items = NULL;
+  memset (batch->places + count, 0, AHEAD * sizeof *batch->places);
+
+  if (work->gathers && lowest < 0)
+    {
+      if (lowest == GT_BAD_PLACE)
+        __atomic_store_n (work->plan->fault, 1, __ATOMIC_RELAXED);
+      n_missing = GT_PICK (gt_choose_places) (batch->places, count, GT_BAD_PLACE, 0, batch->chosen);
+      for (int i = 0; i < n_missing; i++)
+        batch->places[batch->chosen[i]] = 0;
+    }
+  else if (lowest < 0 || work->ranges > 1)
+    {
+      const int64_t share = gt_ceil_div (places->length, work->ranges);
+
+      batch->count = GT_PICK (gt_choose_places) (batch->places, count, range * share,
+                                                 (range + 1) * share, batch->chosen);
+      batch->items = batch->chosen;
+      memset (batch->chosen + batch->count, 0, AHEAD * sizeof *batch->chosen);
+    }
+  return n_missing;
+}
+
+static void
+run_steps (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const Work *work = data;
+  const GtMovePlan *plan = work->plan;
+  Batch batch;
+
+  /* Neighbouring steps differ in the outer step alone, and share their batches. */
+  for (int64_t steps; begin < end; begin += steps)
+    {
+      int64_t range = begin;
+      const int64_t outer = gt_take_digit (&range, work->outer_steps);
+      const int64_t start = gt_take_digit (&range, work->segments) * work->segment_items;
+      const int64_t stop = GT_MIN (start + work->segment_items, plan->places.count);
+
+      steps = GT_MIN (end - begin, work->outer_steps - outer);
+      for (int64_t first = start; first < stop; first += BATCH)
+        {
+          int n_missing =
+              load_batch (work, &batch, first, (int) GT_MIN (stop - first, BATCH), range);
+
+          for (int64_t step = outer; step < outer + steps; step++)
+            {
+              char *tensor =
+                  plan->tensor + gt_loop_offset (&plan->outer, GT_IN_TENSOR, step) * work->size;
+              char *list =
+                  plan->list
+                  + (gt_loop_offset (&plan->outer, GT_IN_LIST, step) + first * plan->list_stride)
+                        * work->size;
+
+              if (work->gathers)
+                gather_batch (work, &batch, tensor, list, n_missing);
+              else
+                scatter_batch (work, &batch, tensor, list);
+            }
+        }
+    }
+}
+
+static void
+run (GtContext *context, const GtMovePlan *plan, bool gathers)
+{
+  const GtPlaces *places = &plan->places;
+  const GtLoop *inner = &plan->inner;
+  const int size = gt_dtype_size (plan->dtype);
+  const int64_t row_bytes = gt_loop_size (inner) * size, cost = GT_MAX (row_bytes, 8);
+  const bool in_any_order = gathers || places->distinct;
+  Work work = {
+    .plan = plan,
+    .gathers = gathers,
+    .size = size,
+    .row_bytes = row_bytes,
+    .dense = inner->rank == 1 && inner->strides[GT_IN_TENSOR][0] == 1
+             && inner->strides[GT_IN_LIST][0] == 1,
+    .prefetches = places->length * gt_abs (places->stride) * size > CACHED_BYTES,
+    .ranges = 1,
+    .outer_steps = gt_loop_size (&plan->outer),
+    .segment_items = in_any_order ? GT_CLAMP (GRAIN_BYTES / cost, 1, places->count) : places->count,
+  };
+
+  work.segments = gt_ceil_div (places->count, work.segment_items);
+  if (!in_any_order && places->count * cost > GRAIN_BYTES)
+    work.ranges = GT_CLAMP (places->length * row_bytes / MIN_RANGE_BYTES, 1,
+                            gt_ceil_div (context->threads, work.outer_steps));
+
+  gt_parallel_for (context, work.ranges * work.segments * work.outer_steps,
+                   GT_MAX (GRAIN_BYTES / (work.segment_items * cost), 1), run_steps, &work);
+}
+
+void
+gt_cpu_gather (GtContext *context, const GtMovePlan *plan)
+{
+  run (context, plan, true);
+}
+
+void
+gt_cpu_scatter (GtContext *context, const GtMovePlan *plan)
+{
+  run (context, plan, false);
+}
