@@ -30,6 +30,27 @@ add_project_arguments(
   language: 'c',
 )
 
+# Names all that is missing, before a bare "not found" stops at the first.
+missing = []
+foreach module, need : {
+  'gio-2.0': ['libglib2.0-dev', true],
+  'gobject-introspection-1.0': ['gobject-introspection libgirepository1.0-dev', true],
+  'libisal': ['libisal-dev', true],
+  'libpng': ['libpng-dev', get_option('png').enabled()],
+  'libjpeg': ['libjpeg-dev', get_option('jpeg').enabled()],
+  'libtiff-4': ['libtiff-dev', get_option('tiff').enabled()],
+}
+  if need[1] and not dependency(module, required: false).found()
+    missing += need[0]
+  endif
+endforeach
+if get_option('nifti').enabled() and not cc.has_header('nifti/nifti2.h')
+  missing += 'libnifti2-dev'
+endif
+if missing.length() > 0
+  error('System libraries are missing. On Debian or Ubuntu: apt install pkg-config', ' '.join(missing))
+endif
+
 root_include = include_directories('.')
 gio = dependency('gio-2.0', version: '>= 2.74')
 python = import('python').find_installation(

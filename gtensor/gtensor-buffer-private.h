@@ -22,6 +22,7 @@ struct _GtensorBuffer
   atomic_int uses;
 
   gboolean borrowed;
+  gboolean stream_ordered;
   GDestroyNotify destroy;
   gpointer user_data;
 };

@@ -21,7 +21,7 @@ wait_for_users (GtensorBuffer *self)
   gboolean on_any_stream = self->uses & GT_BUFFER_USED_ON_ANY_STREAM;
   gboolean freed_in_order = !self->borrowed && !on_any_stream && !gt_device_stream (device);
 
-  if (device->driver->wait && self->uses && !freed_in_order)
+  if (device->driver->wait && self->uses && !freed_in_order && !self->stream_ordered)
     device->driver->wait (device->backend, NULL, on_any_stream);
 }
 
@@ -177,4 +177,20 @@ gtensor_buffer_is_readonly (GtensorBuffer *self)
   g_return_val_if_fail (GTENSOR_IS_BUFFER (self), FALSE);
 
   return self->readonly;
+}
+
+/**
+ * gtensor_buffer_set_stream_ordered:
+ * @self: a buffer
+ *
+ * Promises that the lender of this memory reuses it only after the work that gtensor has queued on
+ * it, as a stream-ordered allocator does when both use one stream. The buffer is then handed back
+ * without waiting for the GPU. Memory that gtensor owns is not affected.
+ */
+void
+gtensor_buffer_set_stream_ordered (GtensorBuffer *self)
+{
+  g_return_if_fail (GTENSOR_IS_BUFFER (self));
+
+  self->stream_ordered = self->borrowed;
 }

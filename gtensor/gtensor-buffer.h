@@ -14,5 +14,6 @@ GtensorBuffer *gtensor_buffer_new_for_data (GtensorDevice *device, gpointer data
 GtensorDevice *gtensor_buffer_get_device (GtensorBuffer *self);
 gsize gtensor_buffer_get_size (GtensorBuffer *self);
 gboolean gtensor_buffer_is_readonly (GtensorBuffer *self);
+void gtensor_buffer_set_stream_ordered (GtensorBuffer *self);
 
 G_END_DECLS

@@ -33,6 +33,7 @@ class Settings(TypedDict, total=False):
 
     prefilter: bool
     domain: str
+    tolerance: float
     fill: float
     labels: bool
     alpha: bool
@@ -86,6 +87,7 @@ def pull(
         "replicate", "dct1", "dct2", "dst1", "dst2", "dft", "sliding" or "nocheck".
     prefilter: whether orders above 1 pass through the samples, as they do by default.
     domain: "all" (the default), "edges" or "centers". Points outside it give `fill`.
+    tolerance: how far beyond the domain a point is still inside, 0.001 samples by default.
     fill: the value outside the domain, and beyond the ends under "zero". The default is 0.
     labels: give the value with the most weight rather than a blend.
     alpha: weight the other channels by the last.

@@ -93,6 +93,9 @@ gtensor_comparison_parse (const char *symbol, GtensorComparison *comparison, GEr
   for (*comparison = 0; *comparison < G_N_ELEMENTS (symbols); (*comparison)++)
     if (g_str_equal (symbol, symbols[*comparison]))
       return TRUE;
+
+  /* GJS reads the result even after an error. */
+  *comparison = GTENSOR_COMPARISON_EQUAL;
   return gt_fail (error, VALUE, "the comparison must be one of == != < <= > >=, not '%s'", symbol);
 }
 

@@ -206,7 +206,7 @@ gt_resample_aligned (GtJob *job, GtSource *source, const GtAxisMap *maps, gboole
 
 void
 gt_warp (GtJob *job, GtSource *source, const double *matrices, gint64 n_matrices,
-         const GtView *result)
+         gboolean antialias, const GtView *result)
 {
   GtLocations points = { .matrices = matrices,
                          .n_matrices = n_matrices,
@@ -225,14 +225,22 @@ gt_warp (GtJob *job, GtSource *source, const double *matrices, gint64 n_matrices
       maps[d] = (GtAxisMap){ row[d], row[ndim] };
       for (int column = 0; column < ndim; column++)
         aligned &= column == d || row[column] == 0;
+      aligned &= !antialias
+                 || (row[d] >= 0 && row[d] <= (double) gt_source_length (source, d)
+                     && fabs (row[ndim]) <= FARTHEST_ORIGIN && !source->is_prepared);
     }
 
   if (aligned)
     {
-      Alignment alignment = classify_axes (source, maps, FALSE, result);
+      Alignment alignment = classify_axes (source, maps, antialias, result);
       alignment.tie_tolerance = GT_TIE_TOLERANCE;
       resample (job, source, &alignment, result);
     }
+  else if (antialias)
+    gt_job_fail (
+        job, VALUE,
+        "antialias needs an image that is not prefiltered, and one matrix that only shifts "
+        "it and scales it by positive steps no longer than its axes");
   else
     gt_pull (job, source, &points, result);
 }

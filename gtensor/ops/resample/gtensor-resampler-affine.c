@@ -92,7 +92,9 @@ warp (GtensorResampler *self, gpointer input, GtensorTensor *matrix, const gint6
     lengths[d] = ndim ? shape[d] : gt_source_length (&source, d);
 
   GtView result = gt_source_output (&job, &source, out, source.ndim, lengths);
-  gt_warp (&job, &source, matrices, n_matrices, &result);
+  gboolean antialias =
+      gt_settings_has (&source.settings, GT_SETTING_ANTIALIAS) && source.settings.antialias;
+  gt_warp (&job, &source, matrices, n_matrices, antialias, &result);
   return gt_job_return_output (&job, error);
 }
 

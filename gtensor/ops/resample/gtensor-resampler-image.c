@@ -305,7 +305,7 @@ gtensor_resampler_resample_like (GtensorResampler *self, GtensorImage *image, Gt
 
   if (gt_job_ok (&job))
     gt_warp (&job, &source,
-             index_to_index (image, multiply (world_to_world, matrix_of (like))).entries, 1,
+             index_to_index (image, multiply (world_to_world, matrix_of (like))).entries, 1, FALSE,
              &result);
   return finish (&job, image, &result, matrix_of (like), error);
 }
@@ -335,7 +335,7 @@ sample_field (GtJob *job, GtensorImage *field, GtensorImage *like, const GtView 
                  dims, GT_VIEW_SHAPE_TEXT (&given));
 
   GtSource source = gt_source_open (job, &settings, &vectors, dims, FALSE);
-  gt_warp (job, &source, index_to_index (field, matrix_of (like)).entries, 1, grid);
+  gt_warp (job, &source, index_to_index (field, matrix_of (like)).entries, 1, FALSE, grid);
 }
 
 /* The coordinates in `image` of each displaced sample of `like`, in the result's memory order. */

@@ -18,6 +18,8 @@
  * has never been set.
  */
 
+#define DEFAULT_TOLERANCE 1e-3
+
 struct _GtensorResampler
 {
   GtensorOperator parent_instance;
@@ -29,12 +31,19 @@ G_DEFINE_FINAL_TYPE (GtensorResampler, gtensor_resampler, GTENSOR_TYPE_OPERATOR)
 
 static GParamSpec *properties[GT_N_SETTINGS];
 
-/* Every setting but the fill is an int in memory. */
+/* The other settings are ints in memory. */
+static gboolean
+is_double (GtSetting setting)
+{
+  return setting == GT_SETTING_TOLERANCE || setting == GT_SETTING_FILL;
+}
+
 static const gsize offsets[GT_N_SETTINGS] = {
   [GT_SETTING_ORDER] = offsetof (GtSettings, orders),
   [GT_SETTING_BOUND] = offsetof (GtSettings, bounds),
   [GT_SETTING_PREFILTER] = offsetof (GtSettings, prefilter),
   [GT_SETTING_DOMAIN] = offsetof (GtSettings, domain),
+  [GT_SETTING_TOLERANCE] = offsetof (GtSettings, tolerance),
   [GT_SETTING_FILL] = offsetof (GtSettings, fill),
   [GT_SETTING_LABELS] = offsetof (GtSettings, labels),
   [GT_SETTING_ALPHA] = offsetof (GtSettings, alpha),
@@ -62,7 +71,7 @@ gt_resampler_settings (GtensorResampler *self)
 gboolean
 gt_settings_adopt (GtSettings *settings, const GtSettings *from, GtSetting setting)
 {
-  gsize size = setting == GT_SETTING_FILL ? sizeof (double) : sizeof (int);
+  gsize size = is_double (setting) ? sizeof (double) : sizeof (int);
   gpointer target = G_STRUCT_MEMBER_P (settings, offsets[setting]);
   gconstpointer source = G_STRUCT_MEMBER_P (from, offsets[setting]);
   gboolean changes = memcmp (target, source, size) != 0;
@@ -82,8 +91,8 @@ gtensor_resampler_set_property (GObject *object, guint id, const GValue *value, 
 {
   GtSettings *settings = &GTENSOR_RESAMPLER (object)->settings;
 
-  if (id == GT_SETTING_FILL)
-    settings->fill = g_value_get_double (value);
+  if (is_double (id))
+    G_STRUCT_MEMBER (double, settings, offsets[id]) = g_value_get_double (value);
   else
     G_STRUCT_MEMBER (int, settings, offsets[id]) =
         G_VALUE_HOLDS_ENUM (value)  ? g_value_get_enum (value)
@@ -101,8 +110,8 @@ gtensor_resampler_get_property (GObject *object, guint id, GValue *value, GParam
   GtSettings *settings = &GTENSOR_RESAMPLER (object)->settings;
   int number = G_STRUCT_MEMBER (int, settings, offsets[id]);
 
-  if (id == GT_SETTING_FILL)
-    g_value_set_double (value, settings->fill);
+  if (is_double (id))
+    g_value_set_double (value, G_STRUCT_MEMBER (double, settings, offsets[id]));
   else if (G_VALUE_HOLDS_ENUM (value))
     g_value_set_enum (value, number);
   else if (G_VALUE_HOLDS_INT (value))
@@ -191,6 +200,15 @@ gtensor_resampler_class_init (GtensorResamplerClass *klass)
                          GTENSOR_DOMAIN_ALL, GT_SETTING_FLAGS);
 
   /**
+   * GtensorResampler:tolerance:
+   *
+   * How far beyond the domain, in samples, a point still counts as inside.
+   */
+  properties[GT_SETTING_TOLERANCE] =
+      g_param_spec_double ("tolerance", NULL, "How far beyond the domain is still inside", 0, 0.25,
+                           DEFAULT_TOLERANCE, GT_SETTING_FLAGS);
+
+  /**
    * GtensorResampler:fill:
    *
    * The value outside the domain, and beyond the ends under the zero bound. It may be NaN.
@@ -267,7 +285,8 @@ gtensor_resampler_class_init (GtensorResamplerClass *klass)
   /**
    * GtensorResampler:antialias:
    *
-   * Whether resizing widens the spline along the axes that shrink.
+   * Whether resizing widens the spline along the axes that shrink. Once it has been set, so does
+   * warping by a single matrix that only scales and shifts.
    */
   properties[GT_SETTING_ANTIALIAS] =
       switch_property ("antialias", "Smooth the axes that shrink", TRUE);
@@ -284,6 +303,7 @@ gtensor_resampler_init (GtensorResampler *self)
     .n_orders = 1,
     .n_bounds = 1,
     .prefilter = TRUE,
+    .tolerance = DEFAULT_TOLERANCE,
     .antialias = TRUE,
   };
 }

@@ -42,6 +42,8 @@ GtensorTensor *gtensor_resampler_resize (GtensorResampler *self, GtensorTensor *
 
 GtensorSpline *gtensor_resampler_prefilter (GtensorResampler *self, GtensorTensor *image, int ndim,
                                             GError **error);
+GtensorSpline *gtensor_resampler_make_spline (GtensorResampler *self, GtensorTensor *image,
+                                              int ndim, GError **error);
 GtensorTensor *gtensor_resampler_pull_spline (GtensorResampler *self, GtensorSpline *spline,
                                               GtensorTensor *grid, GtensorTensor *out,
                                               GError **error);

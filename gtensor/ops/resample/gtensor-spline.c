@@ -86,6 +86,25 @@ gtensor_resampler_prefilter (GtensorResampler *self, GtensorTensor *image, int n
   return spline;
 }
 
+/**
+ * gtensor_resampler_make_spline:
+ * @self: a resampler; the order is 3 unless it has been set
+ * @image: `(*batch, *spatial, *channels)`
+ * @ndim: the number of spatial axes, or 0 for all those after the batch
+ * @error: return location for an error
+ *
+ * Is [method@Gtensor.Resampler.prefilter] for GJS and Vala, where the property of that name hides
+ * the method.
+ *
+ * Returns: (transfer full): the spline, on the image's device
+ */
+GtensorSpline *
+gtensor_resampler_make_spline (GtensorResampler *self, GtensorTensor *image, int ndim,
+                               GError **error)
+{
+  return gtensor_resampler_prefilter (self, image, ndim, error);
+}
+
 GtensorDevice *
 gt_spline_device (GtensorSpline *spline)
 {

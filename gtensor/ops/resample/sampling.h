@@ -29,7 +29,7 @@ void gt_pull (GtJob *job, GtSource *source, const GtLocations *points, const GtV
 
 /* The same for matrices, in separable passes if there is just one and it only scales and shifts. */
 void gt_warp (GtJob *job, GtSource *source, const double *matrices, gint64 n_matrices,
-              const GtView *result);
+              gboolean antialias, const GtView *result);
 
 /* Output i of an axis is at coordinate step * i + origin. */
 typedef struct

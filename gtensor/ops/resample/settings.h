@@ -11,6 +11,7 @@ typedef enum
   GT_SETTING_BOUND,
   GT_SETTING_PREFILTER,
   GT_SETTING_DOMAIN,
+  GT_SETTING_TOLERANCE,
   GT_SETTING_FILL,
   GT_SETTING_LABELS,
   GT_SETTING_ALPHA,
@@ -33,6 +34,7 @@ typedef struct
 
   gboolean prefilter;
   GtensorDomain domain;
+  double tolerance;
   double fill;
   gboolean labels;
   gboolean alpha;

@@ -5,8 +5,6 @@
 
 #include <float.h>
 
-#define DOMAIN_TOLERANCE 1e-3
-
 int
 gt_source_highest_order (const GtSource *source)
 {
@@ -45,7 +43,7 @@ gt_source_beyond_centres (const GtSource *source)
 
   return domain == GTENSOR_DOMAIN_ALL
              ? INFINITY
-             : DOMAIN_TOLERANCE + (domain == GTENSOR_DOMAIN_EDGES ? 0.5 : 0);
+             : source->settings.tolerance + (domain == GTENSOR_DOMAIN_EDGES ? 0.5 : 0);
 }
 
 GtExtension
