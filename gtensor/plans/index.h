@@ -32,11 +32,16 @@ gt_resolve_index (int64_t index, int64_t length, bool wraps)
 }
 
 GT_INLINE int64_t
+gt_index_of (const GtPlaces *places, int64_t item)
+{
+  return places->index_size == 4 ? ((const int32_t *) places->indices)[item]
+                                 : ((const int64_t *) places->indices)[item];
+}
+
+GT_INLINE int64_t
 gt_place_of (const GtPlaces *places, int64_t item)
 {
-  const int64_t index = places->index_size == 4 ? ((const int32_t *) places->indices)[item]
-                                                : ((const int64_t *) places->indices)[item];
-  return gt_resolve_index (index, places->length, places->wraps);
+  return gt_resolve_index (gt_index_of (places, item), places->length, places->wraps);
 }
 
 /* Reads an index of any integer dtype. One too large for an int64 stays out of range. */
@@ -87,7 +92,7 @@ typedef struct
   GtLoop outer, inner;
 
   GtElement fill; /* gather: for an item with no place */
-  int32_t *fault; /* gather: set to 1 if an index is out of range */
+  int32_t *fault; /* gather: NULL, or set to 1 if an index is out of range */
 
   GtensorReduce reduce; /* scatter: set, sum, min or max, as if item by item */
 } GtMovePlan;

@@ -49,9 +49,15 @@ tally_bits (int size, const void *run, int64_t count, int64_t *tally, int64_t pi
 {
   int64_t i = 0;
 
-  for (; i + GT_TALLY_COPIES <= count; i += GT_TALLY_COPIES)
-    GT_UNROLLED_FOR (copy, GT_TALLY_COPIES)
-      tally[copy * pitch + gt_load_bits (size, run, i + copy)]++;
+  /* One load serves several elements. */
+  for (; i + 8 / size <= count; i += 8 / size)
+    {
+      uint64_t word;
+
+      memcpy (&word, (const char *) run + i * size, sizeof word);
+      GT_UNROLLED_FOR (lane, 8 / size)
+        tally[lane % GT_TALLY_COPIES * pitch + (word >> 8 * size * lane & ((1 << 8 * size) - 1))]++;
+    }
   for (; i < count; i++)
     tally[gt_load_bits (size, run, i)]++;
 }

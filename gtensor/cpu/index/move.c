@@ -18,6 +18,10 @@ enum
   CACHED_BYTES = 512 << 10,
   GRAIN_BYTES = 128 << 10,
   MIN_RANGE_BYTES = 16 << 10,
+  FEW_ITEMS = 8,
+  COLUMN_STEPS = 512,
+  PARTIAL_SUMS = 16,
+  ITEMS_PER_PARTIAL_SUM = 32,
 };
 
 typedef struct
@@ -30,7 +34,8 @@ typedef struct
   bool prefetches; /* whether the places are too many to be in the cache */
 
   /* A step is one segment of the items, for one outer step, on one range of places. */
-  int64_t ranges, outer_steps, segments, segment_items;
+  int64_t ranges, outer_steps, segments, segment_items, grain;
+  int64_t segment_pitch; /* in bytes, if each segment has a tensor of its own */
 } Work;
 
 /* Entry i pairs item `items[i]`, or i itself if there are no `items`, with that item's place. */
@@ -211,7 +216,7 @@ load_batch (const Work *work, Batch *batch, int64_t first, int count, int64_t ra
 
   if (work->gathers && lowest < 0)
     {
-      if (lowest == GT_BAD_PLACE)
+      if (lowest == GT_BAD_PLACE && work->plan->fault)
         __atomic_store_n (work->plan->fault, 1, __ATOMIC_RELAXED);
       n_missing = GT_PICK (gt_choose_places) (batch->places, count, GT_BAD_PLACE, 0, batch->chosen);
       for (int i = 0; i < n_missing; i++)
@@ -227,6 +232,41 @@ load_batch (const Work *work, Batch *batch, int64_t first, int count, int64_t ra
       memset (batch->chosen + batch->count, 0, AHEAD * sizeof *batch->chosen);
     }
   return n_missing;
+}
+
+static void
+move_outer_step (const Work *work, const Batch *batch, int64_t first, int64_t step, int n_missing)
+{
+  const GtMovePlan *plan = work->plan;
+  char *tensor = plan->tensor + gt_loop_offset (&plan->outer, GT_IN_TENSOR, step) * work->size;
+  char *list =
+      plan->list
+      + (gt_loop_offset (&plan->outer, GT_IN_LIST, step) + first * plan->list_stride) * work->size;
+
+  if (work->segment_pitch)
+    tensor += first / work->segment_items * work->segment_pitch;
+  if (work->gathers)
+    gather_batch (work, batch, tensor, list, n_missing);
+  else
+    scatter_batch (work, batch, tensor, list);
+}
+
+/* For a few single elements, such as channels, a stretch of the outer loop serves as the row. */
+static void
+move_columns (const Work *work, const Batch *batch, int64_t first, int64_t step, int64_t end)
+{
+  GtMovePlan plan = *work->plan;
+  Work columns = *work;
+
+  plan.inner = plan.outer;
+  columns.plan = &plan;
+  columns.dense = false;
+  for (; step < end; step += COLUMN_STEPS)
+    {
+      plan.inner.shape[0] = GT_MIN (end - step, COLUMN_STEPS);
+      columns.row_bytes = plan.inner.shape[0] * work->size;
+      move_outer_step (&columns, batch, first, step, 0);
+    }
 }
 
 static void
@@ -250,26 +290,18 @@ run_steps (const void *data, int64_t begin, int64_t end, int worker)
           int n_missing =
               load_batch (work, &batch, first, (int) GT_MIN (stop - first, BATCH), range);
 
-          for (int64_t step = outer; step < outer + steps; step++)
-            {
-              char *tensor =
-                  plan->tensor + gt_loop_offset (&plan->outer, GT_IN_TENSOR, step) * work->size;
-              char *list =
-                  plan->list
-                  + (gt_loop_offset (&plan->outer, GT_IN_LIST, step) + first * plan->list_stride)
-                        * work->size;
-
-              if (work->gathers)
-                gather_batch (work, &batch, tensor, list, n_missing);
-              else
-                scatter_batch (work, &batch, tensor, list);
-            }
+          if (steps > FEW_ITEMS && batch.count <= FEW_ITEMS && n_missing == 0
+              && plan->outer.rank == 1 && work->row_bytes == work->size)
+            move_columns (work, &batch, first, outer, outer + steps);
+          else
+            for (int64_t step = outer; step < outer + steps; step++)
+              move_outer_step (work, &batch, first, step, n_missing);
         }
     }
 }
 
-static void
-run (GtContext *context, const GtMovePlan *plan, bool gathers)
+static Work
+divide (const GtContext *context, const GtMovePlan *plan, bool gathers)
 {
   const GtPlaces *places = &plan->places;
   const GtLoop *inner = &plan->inner;
@@ -293,19 +325,69 @@ run (GtContext *context, const GtMovePlan *plan, bool gathers)
   if (!in_any_order && places->count * cost > GRAIN_BYTES)
     work.ranges = GT_CLAMP (places->length * row_bytes / MIN_RANGE_BYTES, 1,
                             gt_ceil_div (context->threads, work.outer_steps));
+  work.grain = GT_MAX (GRAIN_BYTES / (work.segment_items * cost), 1);
+  return work;
+}
 
-  gt_parallel_for (context, work.ranges * work.segments * work.outer_steps,
-                   GT_MAX (GRAIN_BYTES / (work.segment_items * cost), 1), run_steps, &work);
+static void
+run (GtContext *context, const Work *work)
+{
+  gt_parallel_for (context, work->ranges * work->segments * work->outer_steps, work->grain,
+                   run_steps, work);
 }
 
 void
 gt_cpu_gather (GtContext *context, const GtMovePlan *plan)
 {
-  run (context, plan, true);
+  const Work work = divide (context, plan, true);
+
+  run (context, &work);
+}
+
+/* Too few places to share out: a fixed number of segments each sum into a copy of their own. */
+static void
+add_by_segments (GtContext *context, Work work)
+{
+  const GtMovePlan *plan = work.plan;
+  const int64_t width = work.row_bytes / work.size;
+  const int64_t pitch = gt_round_up (plan->places.length * work.row_bytes, 2 * CACHE_LINE);
+  GtMovePlan partial = *plan;
+  GtElement nothing;
+
+  partial.tensor = context->allocate (context, PARTIAL_SUMS * pitch);
+  partial.places.stride = width;
+  if (!partial.tensor)
+    return;
+
+  gt_store_real (plan->dtype, &nothing, 0, -0.0);
+  for (int64_t i = 0; i < PARTIAL_SUMS * pitch / work.size; i++)
+    gt_copy_element (work.size, partial.tensor, i, &nothing, 0);
+
+  work.plan = &partial;
+  work.ranges = 1;
+  work.segments = PARTIAL_SUMS;
+  work.segment_items = gt_ceil_div (plan->places.count, PARTIAL_SUMS);
+  work.segment_pitch = pitch;
+  run (context, &work);
+
+  for (int64_t place = 0; place < plan->places.length; place++)
+    for (int segment = 0; segment < PARTIAL_SUMS; segment++)
+      move_row ((Kind){ false, GTENSOR_REDUCE_SUM, plan->dtype, work.row_bytes }, &plan->inner,
+                plan->tensor + place * plan->places.stride * work.size,
+                partial.tensor + segment * pitch + place * work.row_bytes);
 }
 
 void
 gt_cpu_scatter (GtContext *context, const GtMovePlan *plan)
 {
-  run (context, plan, false);
+  const Work work = divide (context, plan, false);
+  const GtPlaces *places = &plan->places;
+
+  if (plan->reduce == GTENSOR_REDUCE_SUM && work.dense && work.outer_steps == 1
+      && places->length * work.row_bytes <= CACHED_BYTES
+      && places->count * work.row_bytes > GRAIN_BYTES
+      && places->count > places->length * PARTIAL_SUMS * ITEMS_PER_PARTIAL_SUM)
+    add_by_segments (context, work);
+  else
+    run (context, &work);
 }

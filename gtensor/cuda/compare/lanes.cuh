@@ -86,8 +86,8 @@ gt_write_lanes (Element *data, int64_t vector, int64_t steps, const GtLanes<Elem
         data[vector * n + lane] = lanes.at[lane];
 }
 
-/* Runs `body (vector, lanes)` over a walk, with the next load under way meanwhile. */
-template <typename Element, typename Body>
+/* Runs `body (vector, lanes)` over a walk. Where it is dense, `at_once` loads are under way. */
+template <typename Element, int at_once, typename Body>
 static __device__ __forceinline__ void
 gt_for_each_vector (const GtTensorWalk &walk, int64_t steps, Body body)
 {
@@ -96,17 +96,19 @@ gt_for_each_vector (const GtTensorWalk &walk, int64_t steps, Body body)
   const int64_t threads = (int64_t) gridDim.x * blockDim.x;
   int64_t vector = (int64_t) blockIdx.x * blockDim.x + threadIdx.x;
 
-  if (vector >= vectors)
-    return;
-
-  for (GtLanes<Element> next = walker[vector]; vector < vectors; vector += threads)
+  for (; at_once > 1 && vector + (at_once - 1) * threads < walker.whole_vectors;
+       vector += at_once * threads)
     {
-      GtLanes<Element> lanes = next;
+      uint4 bits[at_once];
 
-      if (vector + threads < vectors)
-        next = walker[vector + threads];
-      body (vector, lanes);
+      GT_UNROLLED_FOR (k, at_once)
+        bits[k] = ((const uint4 *) walk.data)[vector + k * threads];
+      GT_UNROLLED_FOR (k, at_once)
+        body (vector + k * threads, *(GtLanes<Element> *) &bits[k]);
     }
+#pragma unroll 1
+  for (; vector < vectors; vector += threads)
+    body (vector, walker[vector]);
 }
 
 /* Enough blocks to fill the GPU, and then to give each thread about `each` vectors. */
@@ -114,5 +116,5 @@ static inline int64_t
 gt_vector_blocks (int64_t steps, int size, int each)
 {
   const int64_t blocks = gt_ceil_div (gt_ceil_div (steps * size, 16), GT_BLOCK_THREADS);
-  return GT_MAX (GT_MIN (blocks, 1024), blocks / each);
+  return GT_MAX (GT_MIN (blocks, 512), blocks / each);
 }

@@ -6,7 +6,7 @@
 enum
 {
   VECTORS_PER_THREAD = 8,
-  VECTORS_PER_TALLYING_THREAD = 64,
+  VECTORS_PER_TALLYING_THREAD = 16,
   MAX_SHARED_BINS = 12000,
 };
 
@@ -24,20 +24,21 @@ histogram (const __grid_constant__ GtHistogramPlan plan, int slots)
     tally[slot] = 0;
   __syncthreads ();
 
-  gt_for_each_vector<Key> (plan.elements, plan.count, [&] (int64_t vector, GtLanes<Key> elements) {
-    const int valid = (int) GT_MIN (plan.count - vector * elements.count, elements.count);
+  gt_for_each_vector<Key, 2> (
+      plan.elements, plan.count, [&] (int64_t vector, GtLanes<Key> elements) {
+        const int valid = (int) GT_MIN (plan.count - vector * elements.count, elements.count);
 
-    GT_UNROLLED_FOR (lane, elements.count)
-      {
-        int slot = by_bits ? (uint8_t) elements.at[lane]
-                           : gt_bins_find (&plan.bins, gt_load_real (dtype, elements.at, lane));
+        GT_UNROLLED_FOR (lane, elements.count)
+          {
+            int slot = by_bits ? (uint8_t) elements.at[lane]
+                               : gt_bins_find (&plan.bins, gt_load_real (dtype, elements.at, lane));
 
-        if (lane < valid && (by_bits || slot < slots))
-          atomicAdd (&tally[slot], 1);
-        else if (lane < valid && slot < plan.bins.count)
-          atomicAdd (&result[slot], 1);
-      }
-  });
+            if (lane < valid && (by_bits || slot < slots))
+              atomicAdd (&tally[slot], 1);
+            else if (lane < valid && slot < plan.bins.count)
+              atomicAdd (&result[slot], 1);
+          }
+      });
 
   __syncthreads ();
   for (int slot = threadIdx.x; slot < slots; slot += blockDim.x)
@@ -99,12 +100,13 @@ template <typename Key, int bytes>
 static __global__ void
 window_to_pixels (const __grid_constant__ GtWindowPlan plan)
 {
-  gt_for_each_vector<Key> (plan.elements, plan.count, [&] (int64_t vector, GtLanes<Key> elements) {
-    int levels[GtLanes<Key>::count] = {};
+  gt_for_each_vector<Key, 1> (plan.elements, plan.count,
+                              [&] (int64_t vector, GtLanes<Key> elements) {
+                                int levels[GtLanes<Key>::count] = {};
 
-    find_levels (plan, elements, levels);
-    write_entries<bytes> (plan, vector, levels);
-  });
+                                find_levels (plan, elements, levels);
+                                write_entries<bytes> (plan, vector, levels);
+                              });
 }
 
 static __global__ void

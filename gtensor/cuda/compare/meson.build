@@ -1,1 +1,1 @@
-cuda_sources += files('levels.cu', 'tests.cu')
+cuda_sources += files('levels.cu', 'summaries.cu', 'tests.cu')

@@ -1,47 +1,69 @@
-/* The kernels that work on keys: comparisons, counts and extremes. */
+/* Comparisons. */
 
 #include "gtensor/cuda/compare/lanes.cuh"
 
-#include <cub/block/block_reduce.cuh>
-
-/* The result is valid in the block's first thread. */
-template <typename Value, typename Combine>
-static __device__ Value
-reduce_block (Value value, Combine combine)
-{
-  return cub::BlockReduce<Value, GT_BLOCK_THREADS> ().Reduce (value, combine);
-}
-
 enum
 {
-  VECTORS_PER_THREAD = 8,
-  VECTORS_PER_REDUCING_THREAD = 32,
+  IN_FLIGHT = 4,
+  VECTORS_PER_THREAD = 16,
   MAX_PERIOD = 1024,
 };
 
-template <GtensorDtype dtype, typename Key, GtTest test, int n>
-static __device__ __forceinline__ void
-test_lanes (const GtComparePlan &plan, int64_t vector, const GtLanes<Key, n> &elements,
+/* Tests four bytes at once, giving 0 or 1 in each. */
+template <GtensorDtype dtype>
+static __device__ __forceinline__ unsigned
+test_bytes (GtTest test, unsigned elements, unsigned first, unsigned second)
+{
+  auto keys = [] (unsigned bits) {
+    return dtype == GTENSOR_DTYPE_BOOL    ? __vsetne4 (bits, 0)
+           : dtype == GTENSOR_DTYPE_UINT8 ? bits ^ 0x80808080
+                                          : bits;
+  };
+  const unsigned a = keys (elements), b = keys (first);
+
+  return test == GT_TEST_WITHIN  ? __vsetles4 (first, a) & __vsetles4 (a, second)
+         : test == GT_TEST_AND   ? a & b
+         : test == GT_TEST_OR    ? a | b
+         : test == GT_TEST_EQUAL ? __vseteq4 (a, b)
+         : test == GT_TEST_LESS  ? __vsetlts4 (a, b)
+                                 : __vsetles4 (a, b);
+}
+
+template <GtensorDtype dtype, typename Key, int n>
+static __device__ __forceinline__ GtLanes<uint8_t, n>
+test_lanes (const GtComparePlan &plan, GtTest test, const GtLanes<Key, n> &elements,
             const GtLanes<Key, n> &first, const GtLanes<Key, n> &second)
 {
   GtLanes<uint8_t, n> result;
 
-  GT_UNROLLED_FOR (lane, n)
-    {
-      Key a = GT_KEY (Key, dtype, elements.at[lane]), b = GT_KEY (Key, dtype, first.at[lane]);
-      bool passes = test == GT_TEST_WITHIN ? GT_KEY_WITHIN (a, first.at[lane], second.at[lane])
-                                           : GT_KEYS_PASS (Key, dtype, test, a, b);
-      result.at[lane] = passes ? plan.passed : plan.failed;
-    }
-  gt_write_lanes (plan.result, vector, plan.count, result);
+  if constexpr (sizeof (Key) == 1)
+    GT_UNROLLED_FOR (i, n / 4)
+      {
+        const unsigned passes =
+            test_bytes<dtype> (test, ((const unsigned *) elements.at)[i],
+                               ((const unsigned *) first.at)[i], ((const unsigned *) second.at)[i]);
+
+        ((unsigned *) result.at)[i] =
+            passes * (plan.passed - plan.failed) + plan.failed * 0x01010101U;
+      }
+  else
+    GT_UNROLLED_FOR (lane, n)
+      {
+        Key a = GT_KEY (Key, dtype, elements.at[lane]), b = GT_KEY (Key, dtype, first.at[lane]);
+        bool passes = test == GT_TEST_WITHIN ? GT_KEY_WITHIN (a, first.at[lane], second.at[lane])
+                                             : GT_KEYS_PASS (Key, dtype, test, a, b);
+        result.at[lane] = passes ? plan.passed : plan.failed;
+      }
+  return result;
 }
 
-/* If `repeats`, the grid is a multiple of the operands' period: a thread sees the same ones at
- * every step. */
-template <GtensorDtype dtype, typename Key, GtTest test>
+/* Covers the steps from `first_vector` on, in any layout. If `repeats`, the grid is a multiple of
+ * the operands' period: a thread sees the same ones at every step. */
+template <GtensorDtype dtype, typename Key>
 static __global__ void
-compare (const __grid_constant__ GtComparePlan plan, bool repeats)
+compare (const __grid_constant__ GtComparePlan plan, int64_t first_vector, bool repeats)
 {
+  const GtWalker<Key> elements (plan.elements, plan.elements.data, plan.count);
   const GtWalker<Key> firsts (plan.first, plan.first.data ? plan.first.data : plan.bounds[0],
                               plan.count);
   const GtWalker<Key> seconds (plan.second, plan.second.data ? plan.second.data : plan.bounds[1],
@@ -49,36 +71,107 @@ compare (const __grid_constant__ GtComparePlan plan, bool repeats)
   GtLanes<Key> first = {}, second = {};
   bool known = false;
 
-  gt_for_each_vector<Key> (plan.elements, plan.count, [&] (int64_t vector, GtLanes<Key> elements) {
-    if (!known)
-      {
+  GT_GRID_STRIDE (step, gt_ceil_div (plan.count, first.count) - first_vector)
+    {
+      const int64_t vector = first_vector + step;
+      const GtLanes<Key> lanes = elements[vector];
+
+      if (!known)
         first = firsts[vector];
-        if (test == GT_TEST_WITHIN)
-          second = seconds[vector];
-        known = repeats;
-      }
-    test_lanes<dtype, Key, test> (plan, vector, elements, first, second);
-  });
+      if (!known && plan.test == GT_TEST_WITHIN)
+        second = seconds[vector];
+      known = repeats;
+      gt_write_lanes (plan.result, vector, plan.count,
+                      test_lanes<dtype> (plan, plan.test, lanes, first, second));
+    }
+}
+
+/* The inline bounds, spread over as many vectors as their period. */
+template <typename Key> struct Pattern
+{
+  GtLanes<Key> lows[GT_INLINE_BOUNDS], highs[GT_INLINE_BOUNDS];
+  unsigned period;
+};
+
+/* Covers whole vectors of aligned, dense operands. The block is a multiple of the period. */
+template <GtensorDtype dtype, typename Key, GtTest test>
+static __global__ void
+compare_dense (const __grid_constant__ GtComparePlan plan,
+               const __grid_constant__ Pattern<Key> pattern, int64_t vectors)
+{
+  using Lanes = GtLanes<Key>;
+  const unsigned phase = test == GT_TEST_WITHIN ? threadIdx.x % pattern.period : 0;
+  const Lanes low = pattern.lows[phase], high = pattern.highs[phase];
+
+  const int64_t first = (int64_t) blockIdx.x * IN_FLIGHT * blockDim.x + threadIdx.x;
+  uint4 elements[IN_FLIGHT], others[IN_FLIGHT];
+
+  GT_UNROLLED_FOR (k, IN_FLIGHT)
+    {
+      const int64_t vector = GT_MIN (first + k * blockDim.x, vectors - 1);
+
+      elements[k] = ((const uint4 *) plan.elements.data)[vector];
+      others[k] = test == GT_TEST_WITHIN ? *(const uint4 *) &low
+                                         : ((const uint4 *) plan.first.data)[vector];
+    }
+  GT_UNROLLED_FOR (k, IN_FLIGHT)
+    if (first + k * blockDim.x < vectors)
+      ((GtLanes<uint8_t, Lanes::count> *) plan.result)[first + k * blockDim.x] =
+          test_lanes<dtype> (plan, test, *(Lanes *) &elements[k], *(Lanes *) &others[k], high);
+}
+
+static bool
+is_dense (const GtTensorWalk &walk)
+{
+  return gt_walk_is_dense (&walk) && walk.data && gt_is_aligned (walk.data, 16);
+}
+
+/* Returns how many vectors it has covered. */
+template <GtensorDtype dtype, typename Key>
+static int64_t
+launch_dense (GtContext *context, const GtComparePlan *plan, int64_t period)
+{
+  const int lanes = GtLanes<Key>::count,
+            threads = period == 3 ? 3 * GT_BLOCK_THREADS / 4 : GT_BLOCK_THREADS;
+  const int64_t vectors = plan->count / lanes;
+  const bool within = plan->test == GT_TEST_WITHIN;
+  Pattern<Key> pattern = { {}, {}, (unsigned) period };
+
+  if (!is_dense (plan->elements) || !gt_is_aligned (plan->result, lanes)
+      || !(within ? period > 0 && !plan->first.data : is_dense (plan->first)))
+    return 0;
+
+  for (int i = 0; within && i < period * lanes; i++)
+    {
+      pattern.lows[i / lanes].at[i % lanes] = ((const Key *) plan->bounds[0])[i % period];
+      pattern.highs[i / lanes].at[i % lanes] = ((const Key *) plan->bounds[1])[i % period];
+    }
+
+  auto kernel = within                        ? compare_dense<dtype, Key, GT_TEST_WITHIN>
+                : plan->test == GT_TEST_EQUAL ? compare_dense<dtype, Key, GT_TEST_EQUAL>
+                : plan->test == GT_TEST_LESS  ? compare_dense<dtype, Key, GT_TEST_LESS>
+                                              : compare_dense<dtype, Key, GT_TEST_LESS_EQUAL>;
+  if constexpr (dtype == GTENSOR_DTYPE_BOOL)
+    kernel = plan->test == GT_TEST_AND  ? compare_dense<dtype, Key, GT_TEST_AND>
+             : plan->test == GT_TEST_OR ? compare_dense<dtype, Key, GT_TEST_OR>
+                                        : kernel;
+  gt_launch_blocks (context, kernel, gt_ceil_div (vectors, IN_FLIGHT * threads), threads, 0, *plan,
+                    pattern, vectors);
+  return vectors;
 }
 
 template <GtensorDtype dtype, typename Key>
 static void
-launch_compare (GtContext *context, const GtComparePlan *plan)
+launch (GtContext *context, const GtComparePlan *plan)
 {
   const int64_t period = gt_walk_period (&plan->first);
   const bool repeats = period > 0 && period <= MAX_PERIOD;
-  const int64_t blocks = gt_vector_blocks (plan->count, sizeof (Key), VECTORS_PER_THREAD);
-  auto kernel = plan->test == GT_TEST_WITHIN  ? compare<dtype, Key, GT_TEST_WITHIN>
-                : plan->test == GT_TEST_EQUAL ? compare<dtype, Key, GT_TEST_EQUAL>
-                : plan->test == GT_TEST_LESS  ? compare<dtype, Key, GT_TEST_LESS>
-                                              : compare<dtype, Key, GT_TEST_LESS_EQUAL>;
+  const int64_t done = launch_dense<dtype, Key> (context, plan, period);
+  const int64_t blocks =
+      gt_vector_blocks (plan->count - done * GtLanes<Key>::count, sizeof (Key), VECTORS_PER_THREAD);
 
-  if (plan->test == GT_TEST_AND)
-    kernel = compare<GTENSOR_DTYPE_BOOL, int8_t, GT_TEST_AND>;
-  else if (plan->test == GT_TEST_OR)
-    kernel = compare<GTENSOR_DTYPE_BOOL, int8_t, GT_TEST_OR>;
-  gt_launch_blocks (context, kernel, repeats ? gt_round_up (blocks, period) : blocks,
-                    GT_BLOCK_THREADS, 0, *plan, repeats);
+  gt_launch_blocks (context, compare<dtype, Key>, repeats ? gt_round_up (blocks, period) : blocks,
+                    GT_BLOCK_THREADS, 0, *plan, done, repeats);
 }
 
 void
@@ -86,88 +179,6 @@ gt_cuda_compare (GtContext *context, const GtComparePlan *plan)
 {
 #define COMPARE_IF(name, Key)                                                                      \
   if (plan->dtype == (name))                                                                       \
-    launch_compare<name, Key> (context, plan);
+    launch<name, Key> (context, plan);
   GT_KEYED_DTYPES (COMPARE_IF)
-}
-
-/* `significant` has the bits that make an element other than zero. */
-template <typename Key>
-static __global__ void
-count_nonzero (const __grid_constant__ GtCountPlan plan, Key significant)
-{
-  unsigned total = 0;
-
-  gt_for_each_vector<Key> (plan.elements, plan.count, [&] (int64_t vector, GtLanes<Key> elements) {
-    const int valid = (int) GT_MIN (plan.count - vector * elements.count, elements.count);
-
-    GT_UNROLLED_FOR (lane, elements.count)
-      total += lane < valid && (elements.at[lane] & significant);
-  });
-
-  total = reduce_block (total, [] (unsigned a, unsigned b) { return a + b; });
-  if (threadIdx.x == 0)
-    atomicAdd ((unsigned long long *) plan.result, total);
-}
-
-void
-gt_cuda_count_nonzero (GtContext *context, const GtCountPlan *plan)
-{
-  const int size = gt_dtype_size (plan->dtype);
-
-  cudaMemsetAsync (plan->result, 0, sizeof *plan->result, gt_stream (context));
-#define COUNT_IF(name, Key)                                                                        \
-  if (plan->dtype == (name))                                                                       \
-    gt_launch_blocks (context, count_nonzero<Key>,                                                 \
-                      gt_vector_blocks (plan->count, size, VECTORS_PER_REDUCING_THREAD),           \
-                      GT_BLOCK_THREADS, 0, *plan,                                                  \
-                      (Key) (gt_dtype_is_float (name) ? ~gt_sign_bit (size) : -1));
-  GT_KEYED_DTYPES (COUNT_IF)
-}
-
-static __global__ void
-clear_extremes (GtKeyRange *range)
-{
-  *range = { INT64_MAX, INT64_MIN };
-}
-
-template <GtensorDtype dtype, typename Key>
-static __global__ void
-extremes (const __grid_constant__ GtExtremesPlan plan)
-{
-  const Key first = (Key) plan.considered.low, last = (Key) plan.considered.high;
-  Key high = (Key) gt_sign_bit (sizeof (Key)), low = ~high;
-
-  gt_for_each_vector<Key> (plan.elements, plan.count, [&] (int64_t vector, GtLanes<Key> elements) {
-    GT_UNROLLED_FOR (lane, elements.count)
-      {
-        Key key = GT_KEY (Key, dtype, elements.at[lane]);
-
-        if (!gt_dtype_is_float (dtype) || GT_KEY_WITHIN (key, first, last))
-          {
-            low = GT_MIN (low, key);
-            high = GT_MAX (high, key);
-          }
-      }
-  });
-
-  long long lowest = reduce_block<long long> (low, [] (auto a, auto b) { return min (a, b); });
-  __syncthreads ();
-  long long highest = reduce_block<long long> (high, [] (auto a, auto b) { return max (a, b); });
-  if (threadIdx.x == 0)
-    {
-      atomicMin ((long long *) &plan.result->low, lowest);
-      atomicMax ((long long *) &plan.result->high, highest);
-    }
-}
-
-void
-gt_cuda_extremes (GtContext *context, const GtExtremesPlan *plan)
-{
-  gt_launch_blocks (context, clear_extremes, 1, 1, 0, plan->result);
-#define EXTREMES_IF(name, Key)                                                                     \
-  if (plan->dtype == (name))                                                                       \
-    gt_launch_blocks (context, extremes<name, Key>,                                                \
-                      gt_vector_blocks (plan->count, sizeof (Key), VECTORS_PER_REDUCING_THREAD),   \
-                      GT_BLOCK_THREADS, 0, *plan);
-  GT_KEYED_DTYPES (EXTREMES_IF)
 }

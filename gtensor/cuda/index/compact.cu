@@ -108,21 +108,34 @@ move (const GtCompactPlan &plan, int64_t tile, const uint16_t *positions, int co
 }
 
 static __device__ __forceinline__ void
-describe (const GtCompactPlan &plan, int64_t tile, const uint16_t *positions, int count)
+list_offsets (const GtCompactPlan &plan, int64_t tile, const uint16_t *positions, int count)
 {
-  const int64_t start = plan.mask.starts[tile];
-  int64_t *list = (int64_t *) plan.list;
+  int64_t *list = (int64_t *) plan.list + plan.mask.starts[tile];
 
   for (int i = threadIdx.x; i < count; i += GT_BLOCK_THREADS)
-    {
-      int64_t position = tile * GT_MASK_TILE + positions[i];
+    list[i] = plan.origin + gt_loop_offset (&plan.loop, 0, tile * GT_MASK_TILE + positions[i]);
+}
 
-      if (plan.compaction == GT_COMPACT_OFFSETS)
-        list[start + i] = plan.origin + gt_loop_offset (&plan.loop, 0, position);
-      else
-        for (int axis = plan.loop.rank - 1; axis >= 0; axis--)
-          list[(start + i) * plan.loop.rank + axis] =
-              axis ? gt_take_digit (&position, plan.loop.shape[axis]) : position;
+/* A warp's rows pass through shared memory, so that its writes are contiguous. */
+static __device__ __forceinline__ void
+list_coordinates (const GtCompactPlan &plan, int64_t tile, const uint16_t *positions, int count)
+{
+  __shared__ int64_t all_rows[GT_BLOCK_THREADS * GTENSOR_MAX_RANK];
+  const int rank = plan.loop.rank, lane = threadIdx.x % WARP;
+  int64_t *list = (int64_t *) plan.list + plan.mask.starts[tile] * rank;
+  int64_t *rows = all_rows + (threadIdx.x - lane) * rank;
+
+  for (int first = threadIdx.x - lane; first < count; first += GT_BLOCK_THREADS)
+    {
+      int64_t position = tile * GT_MASK_TILE + positions[GT_MIN (first + lane, count - 1)];
+
+      for (int axis = rank - 1; axis > 0; axis--)
+        rows[lane * rank + axis] = gt_take_digit (&position, plan.loop.shape[axis]);
+      rows[lane * rank] = position;
+      __syncwarp ();
+      for (int i = lane; i < GT_MIN (count - first, WARP) * rank; i += WARP)
+        list[first * rank + i] = rows[i];
+      __syncwarp ();
     }
 }
 
@@ -156,11 +169,12 @@ void
 gt_cuda_compact (GtContext *context, const GtCompactPlan *plan)
 {
   const int64_t tiles = gt_ceil_div (plan->mask.length, GT_MASK_TILE);
-  auto kernel = plan->compaction >= GT_COMPACT_OFFSETS ? compact<describe>
-                : plan->size == 1                      ? compact<move<uint8_t>>
-                : plan->size == 2                      ? compact<move<uint16_t>>
-                : plan->size == 4                      ? compact<move<uint32_t>>
-                                                       : compact<move<uint64_t>>;
+  auto kernel = plan->compaction == GT_COMPACT_OFFSETS       ? compact<list_offsets>
+                : plan->compaction == GT_COMPACT_COORDINATES ? compact<list_coordinates>
+                : plan->size == 1                            ? compact<move<uint8_t>>
+                : plan->size == 2                            ? compact<move<uint16_t>>
+                : plan->size == 4                            ? compact<move<uint32_t>>
+                                                             : compact<move<uint64_t>>;
 
   gt_launch_blocks (context, kernel, tiles, GT_BLOCK_THREADS, 0, *plan, tiles);
 }

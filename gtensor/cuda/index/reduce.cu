@@ -44,7 +44,7 @@ combine (const __grid_constant__ GtSteps steps)
 
   GT_GRID_STRIDE (step, steps.count)
     {
-      const GtStep at = steps.at<false> (step);
+      const auto at = steps.at (step);
       const int64_t place = gt_place_of (&plan.places, at.item);
       Key *element = (Key *) plan.tensor + place * plan.places.stride + at.in_tensor;
       const Key value = ((const Key *) plan.list)[at.in_list];
@@ -56,7 +56,7 @@ combine (const __grid_constant__ GtSteps steps)
     }
 }
 
-template <typename Number, bool plain>
+template <typename Number, typename Offset>
 static __global__ void
 add (const __grid_constant__ GtSteps steps)
 {
@@ -64,7 +64,7 @@ add (const __grid_constant__ GtSteps steps)
 
   GT_GRID_STRIDE (step, steps.count)
     {
-      const GtStep at = steps.at<plain> (step);
+      const auto at = steps.at ((Offset) step);
       const Number value = ((const Number *) plan.list)[at.in_list];
       const int64_t place = gt_place_of (&plan.places, at.item);
 
@@ -90,7 +90,7 @@ __launch_bounds__ (SUMMING_THREADS) add_crowded (const __grid_constant__ GtSteps
 
   GT_GRID_STRIDE (step, steps.count)
     {
-      const GtStep at = steps.at<true> (step);
+      const auto at = steps.at ((int32_t) step);
       const Number value = ((const Number *) plan.list)[at.in_list];
       const int64_t place = gt_place_of (&plan.places, at.item);
 
@@ -114,12 +114,12 @@ launch_add (GtContext *context, const GtSteps &steps)
   const int64_t blocks = GT_MIN (
       steps.count / (MIN_STEPS_PER_SUM * GT_MAX (n_sums, SUMMING_THREADS)), MAX_SUMMING_BLOCKS);
 
-  if (steps.is_plain () && n_sums * sizeof (Number) <= MAX_SHARED_BYTES
+  if (steps.is_plain () && !steps.has_outer && n_sums * sizeof (Number) <= MAX_SHARED_BYTES
       && blocks >= MAX_SUMMING_BLOCKS / 8)
     gt_launch_blocks (context, add_crowded<Number>, blocks, SUMMING_THREADS,
                       n_sums * sizeof (Number), steps, (int) n_sums);
   else
-    gt_launch (context, steps.is_plain () ? add<Number, true> : add<Number, false>,
+    gt_launch (context, steps.is_plain () ? add<Number, int32_t> : add<Number, int64_t>,
                gt_ceil_div (steps.count, STEPS_PER_THREAD), steps);
 }
 

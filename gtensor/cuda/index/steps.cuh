@@ -20,13 +20,23 @@ struct GtDivisor
     *number = quotient + (rest >= divisor);
     return rest >= divisor ? rest - divisor : rest;
   }
+
+  __device__ __forceinline__ int32_t
+  take_digit (int32_t *number) const
+  {
+    const uint32_t narrow = (uint32_t) divisor, quotient = __umulhi (*number, reciprocal >> 32);
+    const uint32_t rest = *number - quotient * narrow;
+
+    *number = quotient + (rest >= narrow);
+    return rest >= narrow ? rest - narrow : rest;
+  }
 };
 
-struct GtStep
+template <typename Offset> struct GtStep
 {
-  int64_t item;
-  int64_t in_tensor; /* from the item's place */
-  int64_t in_list;
+  Offset item;
+  Offset in_tensor; /* from the item's place */
+  Offset in_list;
 };
 
 struct GtSteps
@@ -43,24 +53,41 @@ struct GtSteps
   {
   }
 
-  /* Whether the steps are just rows, which needs far less arithmetic. */
+  /* Whether there is one outer and one inner loop and every offset fits an int32, which takes far
+   * less arithmetic. */
   bool
   is_plain () const
   {
-    return !has_outer && plan.inner.rank == 1;
+    const int64_t limit = INT32_MAX / 4;
+    int64_t reach = GT_MAX (plan.places.length * gt_abs (plan.places.stride),
+                            plan.places.count * gt_abs (plan.list_stride));
+
+    for (int side = GT_IN_TENSOR; side <= GT_IN_LIST; side++)
+      {
+        reach = GT_MAX (reach, plan.outer.shape[0] * gt_abs (plan.outer.strides[side][0]));
+        reach = GT_MAX (reach, plan.inner.shape[0] * gt_abs (plan.inner.strides[side][0]));
+      }
+    return plan.outer.rank == 1 && plan.inner.rank == 1 && reach < limit && count < limit;
   }
 
-  template <bool plain>
-  __device__ __forceinline__ GtStep
+  /* For plain steps. */
+  __device__ __forceinline__ GtStep<int32_t>
+  at (int32_t step) const
+  {
+    const int32_t column = width.divisor > 1 ? width.take_digit (&step) : 0;
+    const int32_t item = has_outer ? items.take_digit (&step) : step, outer = has_outer ? step : 0;
+    auto offset = [&] (int side) {
+      return outer * (int32_t) plan.outer.strides[side][0]
+             + column * (int32_t) plan.inner.strides[side][0];
+    };
+
+    return { item, offset (GT_IN_TENSOR), offset (GT_IN_LIST) + item * (int32_t) plan.list_stride };
+  }
+
+  __device__ __forceinline__ GtStep<int64_t>
   at (int64_t step) const
   {
-    const int64_t column = width.divisor > 1 ? width.take_digit (&step) : 0;
-
-    if (plain)
-      return { step, column * plan.inner.strides[GT_IN_TENSOR][0],
-               step * plan.list_stride + column * plan.inner.strides[GT_IN_LIST][0] };
-
-    const int64_t item = items.take_digit (&step);
+    const int64_t column = width.take_digit (&step), item = items.take_digit (&step);
     int64_t outer[GT_LOOP_OPERANDS], inner[GT_LOOP_OPERANDS];
 
     gt_loop_offsets (&plan.outer, plan.outer.rank, step, outer);
@@ -69,6 +96,16 @@ struct GtSteps
              outer[GT_IN_LIST] + item * plan.list_stride + inner[GT_IN_LIST] };
   }
 };
+
+/* Copies a plan's rows, in any order. */
+typedef enum
+{
+  GT_GATHER,
+  GT_GATHER_PRESENT, /* leaves items with no place as they are */
+  GT_SCATTER,
+} GtDirection;
+
+void gt_move_rows (GtContext *context, GtMovePlan plan, GtDirection direction);
 
 /* A scatter that sums, or takes the minimum or maximum. */
 void gt_scatter_reducing (GtContext *context, const GtMovePlan *plan);

@@ -1,6 +1,7 @@
 /* Getting and setting a selection. */
 
 #include "gtensor/math/real.h"
+#include "gtensor/ops/coordinates/points.h"
 #include "gtensor/ops/index/compaction.h"
 #include "gtensor/ops/index/places.h"
 
@@ -110,7 +111,7 @@ get_items (GtJob *job, const GtSelection *selection, GtensorTensor *out)
 
   GtView list =
       gt_job_output (job, out, shape.dtype, shape.rank, shape.shape, GT_OUTPUT_CONTIGUOUS);
-  GtView fault = gt_job_new_fault (job);
+  GtView fault = items.checked ? (GtView){ 0 } : gt_job_new_fault (job);
   if (!gt_job_ok (job) || gt_view_size (&list) == 0)
     return;
 
@@ -246,28 +247,21 @@ add_in_order (GtJob *job, const GtSelection *selection, const GtItems *items, co
                  : axis < item_rank + split ? axis - item_rank
                                             : axis;
 
+  if (!gt_job_ok (job))
+    return;
+
   GtView by_item = gt_view_permute (list, axes);
   GtView shape = gt_view_insert_axis (&selection->rest, 0, length);
   GtView places = gt_items_resolve (job, items, GTENSOR_DTYPE_INT32);
   GtView totals = gt_job_new (job, list->dtype, shape.rank, shape.shape);
-  GtTotalPlan plan = {
-    .groups = {
-      .rows = (gint32 *) places.data,
-      .n_items = (gint32) count,
-      .n_rows = (gint32) length,
-      .starts = (gint32 *) gt_job_new_vector (job, places.dtype, length + 1).data,
-      .members = (gint32 *) gt_job_new_vector (job, places.dtype, count).data,
-    },
-    .reduce = GTENSOR_REDUCE_SUM,
-    .channels = gt_view_size (&selection->rest),
-    .values = gt_job_dense (job, &by_item, list->dtype).data,
-    .n_values = (gint32) count,
-    .dtype = list->dtype,
-    .result = totals.data,
-    .result_dtype = list->dtype,
-  };
-  GT_JOB_RUN (job, group, &plan.groups);
-  GT_JOB_RUN (job, total, &plan);
+  GtView values = gt_job_dense (job, &by_item, list->dtype);
+
+  if (!gt_job_ok (job))
+    return;
+
+  shape.shape[0] = count;
+  gt_view_reshape (&values, shape.rank, shape.shape);
+  gt_job_total (job, &places, GTENSOR_REDUCE_SUM, &values, NULL, &totals);
 
   GtSelection items_first = *selection;
   GtItems used = places_in_use (job, items, &places);
