@@ -9,3 +9,12 @@ GParamSpec *gt_param_spec_any_double (const char *name, const char *blurb, doubl
 
 gboolean gt_operator_wants_progress (GtensorOperator *self);
 void gt_operator_emit_progress (GtensorOperator *self, double fraction);
+
+typedef struct
+{
+  void (*report) (gpointer data, double fraction);
+  gpointer data;
+} GtProgressSink;
+
+/* Sends the progress of this thread's methods to `sink` rather than the signal, until NULL. */
+void gt_operator_divert_progress (const GtProgressSink *sink);

@@ -12,10 +12,12 @@
  * use one operator at once while none changes its settings.
  *
  * A method stops with %G_IO_ERROR_CANCELLED when the calling thread's current cancellable (see
- * `g_cancellable_push_current()`) is cancelled.
+ * `g_cancellable_push_current()`) is cancelled. [class@Gtensor.Call] runs any method off the main
+ * loop.
  */
 
 static guint progress_signal;
+static _Thread_local const GtProgressSink *progress_sink;
 
 static gboolean configure_property (GtensorOperator *self, const char *name, const char *value,
                                     GError **error);
@@ -74,16 +76,25 @@ gt_param_spec_any_double (const char *name, const char *blurb, double initial)
   return G_PARAM_SPEC (spec);
 }
 
+void
+gt_operator_divert_progress (const GtProgressSink *sink)
+{
+  progress_sink = sink;
+}
+
 gboolean
 gt_operator_wants_progress (GtensorOperator *self)
 {
-  return g_signal_has_handler_pending (self, progress_signal, 0, FALSE);
+  return progress_sink || g_signal_has_handler_pending (self, progress_signal, 0, FALSE);
 }
 
 void
 gt_operator_emit_progress (GtensorOperator *self, double fraction)
 {
-  g_signal_emit (self, progress_signal, 0, fraction);
+  if (progress_sink)
+    progress_sink->report (progress_sink->data, fraction);
+  else
+    g_signal_emit (self, progress_signal, 0, fraction);
 }
 
 static gboolean
