@@ -7,6 +7,8 @@ parserOptions:
   sourceType: module
 globals:
   ARGV: readonly
+  TextDecoder: readonly
+  TextEncoder: readonly
   BigInt: readonly
   BigInt64Array: readonly
   BigUint64Array: readonly
@@ -20,4 +22,6 @@ rules:
   no-var: error
   prefer-const: error
   quotes: [error, single]
+  # It takes any assignment after an await for a race; ESLint 7 stopped recommending it.
+  require-atomic-updates: "off"
   semi: error

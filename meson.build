@@ -62,11 +62,15 @@ python = import('python').find_installation(
 # A wheel keeps everything inside the Python package.
 in_wheel = get_option('wheel')
 library_dir = in_wheel ? python.get_install_dir() / 'gtensor' / 'lib' : get_option('libdir')
+gtk = dependency('gtk4', version: '>= 4.8', required: get_option('gtk').require(not in_wheel))
+has_vala = add_languages('vala', native: false, required: get_option('vala').require(not in_wheel))
 
 # The environment in which programs find what was built here.
 uninstalled_env = environment({'G_DEBUG': 'fatal-criticals'})
-uninstalled_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / 'gtensor')
-uninstalled_env.prepend('LD_LIBRARY_PATH', meson.project_build_root() / 'gtensor')
+foreach folder : ['gtensor', 'gtensor' / 'gtk']
+  uninstalled_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / folder)
+  uninstalled_env.prepend('LD_LIBRARY_PATH', meson.project_build_root() / folder)
+endforeach
 uninstalled_env.prepend('PYTHONPATH', meson.project_build_root() / 'bindings' / 'python')
 uninstalled_env.set('GTENSOR_BUILD_DIR', meson.project_build_root())
 meson.add_devenv(uninstalled_env)
@@ -76,9 +80,20 @@ subdir('gtensor/cli')
 if python.found()
   subdir('bindings/python')
 endif
+if gtk.found()
+  subdir('gtensor/gtk')
+endif
+if has_vala
+  subdir('bindings/vala')
+  subdir('examples/vala')
+endif
 if not in_wheel
+  subdir('bindings/gjs')
   subdir('examples')
   subdir('tests')
 endif
 
-summary({'CUDA': nvcc.found(), 'Python': python.found()}, bool_yn: true)
+summary(
+  {'CUDA': nvcc.found(), 'GTK': gtk.found(), 'Python': python.found(), 'Vala': has_vala},
+  bool_yn: true,
+)

@@ -1,0 +1,125 @@
+#include "gtensor/gtk/space.h"
+
+#include <math.h>
+
+GtVector
+gt_vector_scale (GtVector vector, double factor)
+{
+  return gt_vector_move (GT_VECTOR (0, 0, 0), vector, factor);
+}
+
+GtVector
+gt_vector_move (GtVector point, GtVector direction, double distance)
+{
+  for (int i = 0; i < 3; i++)
+    point.at[i] += distance * direction.at[i];
+  return point;
+}
+
+double
+gt_vector_dot (GtVector a, GtVector b)
+{
+  return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
+}
+
+double *
+gt_vector_dup (GtVector vector)
+{
+  return g_memdup2 (vector.at, sizeof vector.at);
+}
+
+static GtVector
+cross (GtVector a, GtVector b)
+{
+  GtVector product;
+
+  for (int i = 0; i < 3; i++)
+    product.at[i] = a.at[(i + 1) % 3] * b.at[(i + 2) % 3] - a.at[(i + 2) % 3] * b.at[(i + 1) % 3];
+  return product;
+}
+
+GtVector
+gt_affine_map_direction (const GtAffine *affine, GtVector direction)
+{
+  GtVector sum = { 0 };
+
+  for (int i = 0; i < 3; i++)
+    sum = gt_vector_move (sum, affine->axes[i], direction.at[i]);
+  return sum;
+}
+
+GtVector
+gt_affine_map_point (const GtAffine *affine, GtVector point)
+{
+  return gt_vector_move (affine->origin, gt_affine_map_direction (affine, point), 1);
+}
+
+GtAffine
+gt_affine_compose (const GtAffine *outer, const GtAffine *inner)
+{
+  GtAffine product = { .origin = gt_affine_map_point (outer, inner->origin) };
+
+  for (int i = 0; i < 3; i++)
+    product.axes[i] = gt_affine_map_direction (outer, inner->axes[i]);
+  return product;
+}
+
+GtAffine
+gt_affine_invert (const GtAffine *affine)
+{
+  GtAffine inverse;
+
+  for (int row = 0; row < 3; row++)
+    {
+      GtVector normal = cross (affine->axes[(row + 1) % 3], affine->axes[(row + 2) % 3]);
+      double determinant = gt_vector_dot (normal, affine->axes[row]);
+
+      for (int column = 0; column < 3; column++)
+        inverse.axes[column].at[row] = normal.at[column] / determinant;
+      inverse.origin.at[row] = -gt_vector_dot (normal, affine->origin) / determinant;
+    }
+  return inverse;
+}
+
+GtAffine
+gt_affine_rotation (int axis, double degrees)
+{
+  GtAffine rotation = GT_AFFINE_IDENTITY;
+  int a = (axis + 1) % 3, b = (axis + 2) % 3;
+
+  rotation.axes[a].at[a] = rotation.axes[b].at[b] = cos (degrees * G_PI / 180);
+  rotation.axes[a].at[b] = sin (degrees * G_PI / 180);
+  rotation.axes[b].at[a] = -rotation.axes[a].at[b];
+  return rotation;
+}
+
+GtAffine
+gt_affine_of_image (GtensorImage *image)
+{
+  g_autoptr (GtensorTensor) matrix = gtensor_image_get_affine (image);
+  const double *entry = gtensor_tensor_get_data (matrix);
+  int dims = gtensor_image_get_spatial_dims (image);
+  GtAffine affine = GT_AFFINE_IDENTITY;
+
+  for (int row = 0; row < dims; row++)
+    {
+      for (int column = 0; column < dims; column++)
+        affine.axes[column].at[row] = *entry++;
+      affine.origin.at[row] = *entry++;
+    }
+  return affine;
+}
+
+GtensorTensor *
+gt_affine_to_tensor (const GtAffine *affine, int dims, GError **error)
+{
+  double entries[4 * 4] = { 0 };
+  gint64 side = dims + 1;
+
+  for (int row = 0; row < dims; row++)
+    for (int column = 0; column < side; column++)
+      entries[row * side + column] =
+          (column < dims ? affine->axes[column] : affine->origin).at[row];
+  entries[side * side - 1] = 1;
+  return gtensor_tensor_new_from_values (entries, side * side, (gint64[]){ side, side }, 2, error);
+}
