@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import errno
 import functools
+import os
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from gi.repository import GLib
 
+from ._exchange import interruptible, prepare_fork
 from ._library import Gtensor
 
 Parameters = ParamSpec("Parameters")
@@ -16,6 +18,8 @@ Result = TypeVar("Result")
 
 GTENSOR_DOMAIN = "gtensor_error_quark"
 IO_DOMAIN = "g-io-error-quark"
+
+os.register_at_fork(before=prepare_fork)
 
 _BUILTINS: dict[int, type[Exception]] = {
     Gtensor.Error.VALUE: ValueError,
@@ -68,12 +72,12 @@ def fail(code: int, message: str) -> Any:
 
 
 def translated(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Decorates a function that calls the library."""
+    """Decorates a function that calls the library, so that its errors fit and Ctrl-C stops it."""
 
     @functools.wraps(function)
     def wrapper(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         try:
-            return function(*args, **kwargs)
+            return interruptible(function, args, kwargs)
         except GLib.Error as error:
             if type(error) is not GLib.Error:
                 raise

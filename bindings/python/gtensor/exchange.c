@@ -1,7 +1,8 @@
 /* The part of the Python binding that introspection cannot do: sharing memory with other libraries
  * through the buffer protocol and DLPack capsules. */
 
-#include <Python.h>
+#include "interrupt.h"
+
 #include <gtensor/gtensor.h>
 
 /* The start of the table that PyGObject publishes for extensions. Its own header needs more than
@@ -192,6 +193,8 @@ static PyMethodDef methods[] = {
   { "to_capsule", to_capsule, METH_VARARGS, NULL },
   { "data_address", data_address, METH_O, NULL },
   { "library_folder", library_folder, METH_NOARGS, NULL },
+  { "interruptible", (PyCFunction) (GCallback) gt_call_interruptibly, METH_FASTCALL, NULL },
+  { "prepare_fork", gt_prepare_fork, METH_NOARGS, NULL },
   { NULL, NULL, 0, NULL },
 };
 
@@ -209,7 +212,7 @@ PyInit__exchange (void)
   Py_XDECREF (table);
   Py_XDECREF (gi);
 
-  PyObject *module = pygobject ? PyModule_Create (&definition) : NULL;
+  PyObject *module = pygobject && gt_init_interrupts () == 0 ? PyModule_Create (&definition) : NULL;
   if (module)
     PyModule_AddStringConstant (module, "version", GTENSOR_VERSION);
   return module;

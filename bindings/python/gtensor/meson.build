@@ -29,6 +29,8 @@ endif
 shared_module(
   '_exchange',
   'exchange.c',
+  'interrupt.c',
+  gnu_symbol_visibility: 'hidden',
   name_prefix: '',
   name_suffix: 'abi3.so',
   c_args: '-DPy_LIMITED_API=0x030b0000',
