@@ -1,6 +1,10 @@
-"""Sharing memory with NumPy, PyTorch and CuPy."""
+"""Sharing memory with NumPy, PyTorch, CuPy and JAX."""
 
 import gc
+import importlib.util
+import os
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -115,3 +119,46 @@ def test_work_is_ordered_across_streams(device):
             gt.device(device).set_stream(0)
     with torch.cuda.stream(consumer):
         assert torch.from_dlpack(cast).sum().item() == 1 << 24
+
+
+def test_cupy_shares_memory_both_ways(device):
+    if device == "cpu":
+        pytest.skip("CuPy has no arrays on the CPU")
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True):
+        original = cupy.zeros((2048, 4096), "float32").T
+        for _ in range(50):
+            original += 1
+        tensor = gt.asarray(original)
+        assert cupy.from_dlpack(tensor).data.ptr == original.data.ptr
+        del original
+        assert cupy.from_dlpack(tensor.astype("int32")).sum() == 50 << 23
+    for shape in [(1, 6, 1), (2, 1, 3), (1, 1, 6)]:
+        backwards = cupy.arange(6).reshape(shape)[::-1, ::-1, ::-2]
+        assert gt.asarray(backwards).tolist() == backwards.tolist()
+
+
+def test_jax_shares_memory_both_ways(device):
+    """In a process of its own, since JAX's threads make later forks unsafe."""
+    if not importlib.util.find_spec("jax"):
+        pytest.skip("JAX is not installed")
+    program = f"""
+import jax, jax.numpy as jnp, gtensor as gt
+place = jax.devices("{device}".partition(":")[0])[0]
+original = jax.device_put(jnp.arange(1024.0).reshape(32, 32), place) * 2
+tensor = gt.asarray(original)
+assert tensor.device == "{device}" and tensor.tolist() == original.tolist()
+assert gt._exchange.data_address(tensor.__gpointer__) == original.unsafe_buffer_pointer()
+result = tensor.astype("int32")
+back = jnp.from_dlpack(result)
+assert back.unsafe_buffer_pointer() == gt._exchange.data_address(result.__gpointer__)
+del result
+assert back.tolist() == original.tolist()
+"""
+    environment = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    if device == "cpu":
+        environment["JAX_PLATFORMS"] = "cpu"
+    result = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+    if b"Unknown backend" in result.stderr:
+        pytest.skip("this JAX has no CUDA plugin")
+    assert result.returncode == 0, result.stderr.decode()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ._errors import translated
@@ -35,6 +37,16 @@ class Device:
         """Waits for the work that this thread has queued."""
         self._synchronize()
 
+    @contextlib.contextmanager
+    def on_stream(self, stream: int) -> Iterator[None]:
+        """A `with` block in which this thread's work goes on the CUDA stream with this handle."""
+        previous = self.get_stream()
+        _set_stream(self, stream)
+        try:
+            yield
+        finally:
+            _set_stream(self, previous)
+
     def __str__(self) -> str:
         return self.name
 
@@ -57,6 +69,11 @@ class Device:
 
 
 DeviceLike = Device | str
+
+
+@translated
+def _set_stream(device: Device, stream: int) -> None:
+    device.set_stream(stream)
 
 
 @translated

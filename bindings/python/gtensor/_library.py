@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 from typing import Any, TypeVar
 
 from ._system import explain
@@ -34,7 +35,11 @@ def _load_typelib() -> Any:
     # The base classes need their overrides before ours derive from them.
     from gi.repository import GObject  # noqa: F401
 
-    return gi.module.get_introspection_module("Gtensor")
+    # PyGObject would otherwise import it for the first subclass, and with it all of Gio.
+    module = gi.module.get_introspection_module("Gtensor")
+    if sys.modules.setdefault("gi.repository.Gtensor", module) is module:
+        gi.repository.Gtensor = module
+    return module
 
 
 try:
@@ -53,6 +58,9 @@ def extends(introspected: type) -> Any:
         for name, member in vars(additions).items():
             if name not in ("__module__", "__doc__", "__dict__", "__weakref__", "__annotations__"):
                 setattr(introspected, name, member)
+        if additions.__name__ == introspected.__name__:
+            # PyGObject's metaclass shows this docstring, but hides the way to set it.
+            vars(type)["__doc__"].__set__(introspected, additions.__doc__)
         return introspected
 
     return merge

@@ -17,6 +17,15 @@ from ._library import Gtensor, dtype_name, extends
 if TYPE_CHECKING:
     import numpy as np
 
+    from ._compare import TensorOperators
+    from ._index import TensorBrackets
+
+    class _AddedElsewhere(TensorOperators, TensorBrackets):
+        """Shows type checkers what other modules add with `extends`."""
+
+else:
+    _AddedElsewhere = object
+
 __all__ = ["Tensor", "asarray", "zeros"]
 
 ArrayLike = Any
@@ -62,7 +71,7 @@ def _numpy_dtype(dtype: Any) -> np.dtype[Any]:
 
 
 @extends(Gtensor.Tensor)
-class Tensor:
+class Tensor(_AddedElsewhere):
     """A strided view of memory on a CPU or GPU. Make one with `asarray` or `zeros`."""
 
     if TYPE_CHECKING:
@@ -243,6 +252,12 @@ def _unpickle(array: np.ndarray[Any, Any], device: str) -> Tensor:
 
 
 def _from_dlpack(array: Any) -> Tensor:
+    # CuPy exports a negative stride as a huge positive one.
+    for axis, stride in enumerate(getattr(array, "strides", None) or ()):
+        if stride < 0 and array.shape[axis] > 1 and array.size > 0:
+            forwards = _from_dlpack(array[(slice(None),) * axis + (slice(None, None, -1),)])
+            return forwards.slice(axis, -1, -1 - array.shape[axis], -1)
+
     kind, index = array.__dlpack_device__()
     options = {}
     if kind in _DLPACK_GPUS:
