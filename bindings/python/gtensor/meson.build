@@ -9,9 +9,12 @@ python_sources = files(
   '_image.py',
   '_index.py',
   '_library.py',
+  '_ndimage.py',
   '_resample.py',
+  '_splines.py',
   '_system.py',
   '_tensor.py',
+  'ndimage.py',
   'py.typed',
 )
 python.install_sources(python_sources, subdir: 'gtensor')
