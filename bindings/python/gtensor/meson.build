@@ -14,8 +14,12 @@ python_sources = files(
   '_splines.py',
   '_system.py',
   '_tensor.py',
+  '_torch_autograd.py',
+  '_torch_calls.py',
+  '_torch_resize.py',
   'ndimage.py',
   'py.typed',
+  'torch.py',
 )
 python.install_sources(python_sources, subdir: 'gtensor')
 

@@ -1,0 +1,137 @@
+"""Calls the resampling functions on PyTorch's tensors, stream and memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import _exchange, _resample, _tensor
+from ._device import device as find_device
+from ._library import dtype_name
+
+Settings = dict[str, Any]
+
+
+def apply(function: Any, main: Tensor, *arguments: Any, **settings: Any) -> Tensor:
+    """Applies an autograd function. gtensor has no bfloat16, so float32 stands in for it."""
+    if not isinstance(main, Tensor):
+        raise TypeError(f"gtensor.torch takes a torch.Tensor, not {type(main).__name__}")
+    if "out" in settings:
+        raise TypeError("gtensor.torch takes no out, which autograd could not follow")
+
+    chosen = {name: value for name, value in settings.items() if value is not None}
+    if torch.are_deterministic_algorithms_enabled():
+        chosen.setdefault("deterministic", True)
+    narrows = chosen.get("dtype", main.dtype) is torch.bfloat16
+    if narrows:
+        chosen["dtype"] = torch.float32
+    widened = main.float() if main.dtype is torch.bfloat16 else main
+    result = function.apply(chosen, widened, *arguments)
+    return result.bfloat16() if narrows else result
+
+
+def borrow(tensor: Tensor) -> _tensor.Tensor:
+    """A view for use on the current stream, where PyTorch's allocator keeps reuse in order."""
+    view = _exchange.from_capsule(torch.utils.dlpack.to_dlpack(tensor.detach().resolve_neg()))
+    if tensor.is_cuda:
+        view.dup_buffer().set_stream_ordered()
+    return view
+
+
+def empty_like(tensor: Tensor) -> Tensor:
+    """A contiguous tensor to fill. On the CPU, gtensor's memory saves faulting in new pages."""
+    if tensor.is_cuda:
+        return tensor.new_empty(tensor.shape)
+    return torch.from_dlpack(_tensor.zeros(tensor.shape, tensor.dtype))
+
+
+def _call(
+    function: Callable[..., _tensor.Tensor],
+    arguments: tuple[Any, ...],
+    shape: Sequence[int],
+    settings: Settings,
+) -> Tensor:
+    """The first argument decides the device, and by default the dtype."""
+    main = arguments[0]
+    views = [borrow(each) if isinstance(each, Tensor) else each for each in arguments]
+    if not main.is_cuda:
+        return torch.from_dlpack(function(*views, **settings))
+
+    dtype = getattr(torch, dtype_name(settings.get("dtype", main.dtype)))
+    out = main.new_empty([max(length, 0) for length in shape], dtype=dtype)
+    with find_device(main.device).on_stream(torch.cuda.current_stream(main.device).cuda_stream):
+        function(*views, out=borrow(out), **settings)
+    return out
+
+
+def middle_axes(ndim: int, count: int, settings: Settings) -> slice:
+    """The `count` spatial or point axes of a tensor with `ndim` axes."""
+    first = ndim - count if settings.get("channels_first") else settings.get("batch_dims", 0)
+    return slice(first, first + count)
+
+
+def _replaced(tensor: Tensor, count: int, lengths: Sequence[int], settings: Settings) -> list[int]:
+    shape = list(tensor.shape)
+    shape[middle_axes(tensor.ndim, count, settings)] = lengths
+    return shape
+
+
+def spatial_shape(image: Tensor, ndim: int, settings: Settings) -> list[int]:
+    """The lengths of an image's spatial axes."""
+    return list(image.shape[middle_axes(image.ndim, ndim, settings)])
+
+
+def _points(grid: Any, settings: Settings) -> Sequence[int]:
+    return grid.shape[settings.get("batch_dims", 0) : -1]
+
+
+def _summing(tensor: Tensor, settings: Settings) -> Settings:
+    return settings if tensor.is_floating_point() else {"dtype": torch.float32, **settings}
+
+
+def pull(image: Tensor, grid: Tensor, settings: Settings) -> Tensor:
+    """`gtensor.pull`."""
+    shape = _replaced(image, sum(grid.shape[-1:]), _points(grid, settings), settings)
+    return _call(_resample.pull, (image, grid), shape, settings)
+
+
+def push(values: Tensor, grid: Any, lengths: Sequence[int], settings: Settings) -> Tensor:
+    """`gtensor.push`. The grid may be borrowed already."""
+    shape = _replaced(values, len(_points(grid, settings)), lengths, settings)
+    return _call(_resample.push, (values, grid, lengths), shape, _summing(values, settings))
+
+
+def grad(image: Tensor, grid: Tensor, cotangent: Tensor, settings: Settings) -> Tensor:
+    """`gtensor.grad`, summed over the images that share a grid."""
+    batch_dims = settings.get("batch_dims", 0)
+    shape = (*image.shape[:batch_dims], *grid.shape[batch_dims:])
+    dtype = torch.promote_types(cotangent.dtype, torch.float32)
+    gradient = _call(_resample.grad, (image, grid, cotangent), shape, {**settings, "dtype": dtype})
+    return gradient.sum_to_size(grid.shape)
+
+
+def warp(image: Tensor, matrix: Tensor, lengths: list[int] | None, settings: Settings) -> Tensor:
+    """`gtensor.warp_affine`."""
+    shape = image.shape if lengths is None else _replaced(image, len(lengths), lengths, settings)
+    return _call(_resample.warp_affine, (image, matrix, lengths), shape, settings)
+
+
+def resize(image: Tensor, lengths: list[int], settings: Settings) -> Tensor:
+    """`gtensor.resize`."""
+    shape = _replaced(image, len(lengths), lengths, settings)
+    return _call(_resample.resize, (image, lengths), shape, settings)
+
+
+def coefficients(values: Tensor, axis: int, order: int) -> Tensor:
+    """Those of the splines along one axis, with zeros beyond its ends."""
+
+    def prefilter(view: _tensor.Tensor, out: _tensor.Tensor | None = None) -> _tensor.Tensor:
+        found = _resample.prefilter(view, 1, order, batch_dims=axis).coefficients
+        if out is not None:
+            out.assign(found)
+        return found
+
+    return _call(prefilter, (values,), values.shape, {}).to(values.dtype)

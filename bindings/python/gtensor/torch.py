@@ -1,0 +1,125 @@
+"""Resampling of PyTorch tensors, with autograd.
+
+`pull`, `push`, `warp_affine` and `resize` take the arguments of their namesakes in `gtensor`, but
+no `out`. For PyTorch's usual layout, pass `batch_dims=1, channels_first=True`. On a GPU they run on
+PyTorch's current stream and take their results' memory from its allocator.
+"""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+import torch
+from torch import Tensor
+
+from ._resample import Bound, Order, Settings
+from ._tensor import ArrayLike, ShapeLike, as_shape
+from ._torch_autograd import GridSample, Pull, Push, Warp
+from ._torch_calls import apply
+from ._torch_resize import Resize
+
+__all__ = ["grid_sample", "pull", "push", "resize", "warp_affine"]
+
+_ORDERS = {"nearest": 0, "bilinear": 1, "trilinear": 1, "linear": 1, "cubic": 3}
+
+
+def _as_coordinates(values: ArrayLike) -> Tensor:
+    """Lists are float64, as in `gtensor`."""
+    if not isinstance(values, Tensor):
+        return torch.as_tensor(values, dtype=None if hasattr(values, "dtype") else torch.float64)
+    return values.float() if values.dtype in (torch.float16, torch.bfloat16) else values
+
+
+def pull(
+    image: Tensor,
+    grid: ArrayLike,
+    order: Order = None,
+    bound: Bound = None,
+    **settings: Unpack[Settings],
+) -> Tensor:
+    """Samples `image` at `grid`, as `gtensor.pull` does. Both get gradients."""
+    grid = _as_coordinates(grid).to(image.device)
+    return apply(Pull, image, grid, order=order, bound=bound, **settings)
+
+
+def push(
+    values: Tensor,
+    grid: ArrayLike,
+    shape: ShapeLike,
+    order: Order = None,
+    bound: Bound = None,
+    **settings: Unpack[Settings],
+) -> Tensor:
+    """Spreads `values` at `grid`, as `gtensor.push` does. Both get gradients."""
+    grid = _as_coordinates(grid).to(values.device)
+    return apply(Push, values, grid, as_shape(shape), order=order, bound=bound, **settings)
+
+
+def warp_affine(
+    image: Tensor,
+    matrix: ArrayLike,
+    shape: ShapeLike | None = None,
+    order: Order = None,
+    bound: Bound = None,
+    **settings: Unpack[Settings],
+) -> Tensor:
+    """Samples `image` at `matrix` times each index, as `gtensor.warp_affine` does.
+
+    Both get gradients. The last row of a homogeneous matrix gets zeros.
+    """
+    lengths = None if shape is None else as_shape(shape)
+    matrix = _as_coordinates(matrix)
+    return apply(Warp, image, matrix, lengths, order=order, bound=bound, **settings)
+
+
+def resize(
+    image: Tensor,
+    shape: ShapeLike,
+    order: Order = None,
+    bound: Bound = None,
+    align: str = "edges",
+    antialias: bool = True,
+    **settings: Unpack[Settings],
+) -> Tensor:
+    """Resizes `image`, as `gtensor.resize` does. It gets a gradient."""
+    chosen = {"order": order, "bound": bound, "align": align, "antialias": antialias}
+    return apply(Resize, image, as_shape(shape), **chosen, **settings)
+
+
+def grid_sample(
+    input: Tensor,
+    grid: Tensor,
+    mode: str | int = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: bool | None = None,
+    *,
+    prefilter: bool = True,
+) -> Tensor:
+    """`torch.nn.functional.grid_sample`, with B-splines up to order 7 in any number of dimensions.
+
+    `input` is (N, C, *spatial). `grid` is (N, *points, D), from -1 to 1, and its first component
+    runs along the last axis.
+
+    mode: "nearest", "bilinear", "cubic", or an order from 0 to 7. "bicubic" is PyTorch's cubic
+        convolution for 4-D input, and "cubic" for any other.
+    padding_mode: "zeros", "border" or "reflection".
+    align_corners: whether -1 and 1 are the centres of the end samples, not their outer edges.
+    prefilter: whether orders above 1 pass through the samples.
+    """
+    if mode == "bicubic" and input.ndim == 4:
+        return torch.nn.functional.grid_sample(input, grid, mode, padding_mode, align_corners)
+
+    order = 3 if mode == "bicubic" else _ORDERS.get(mode) if isinstance(mode, str) else mode
+    reflection = "dct1" if align_corners else "dct2"
+    bounds = {"zeros": "zero", "border": "replicate", "reflection": reflection}
+    if order is None:
+        raise ValueError(f"mode must be an order or one of {[*_ORDERS, 'bicubic']}, not {mode!r}")
+    if padding_mode not in bounds:
+        raise ValueError(f"padding_mode must be one of {list(bounds)}, not {padding_mode!r}")
+    if grid.ndim < 2 or grid.shape[-1] != input.ndim - 2 or len(grid) != len(input):
+        shapes = f"{tuple(input.shape)} and {tuple(grid.shape)}"
+        raise ValueError(f"input and grid must be (N, C, *spatial) and (N, ..., D), not {shapes}")
+
+    settings = {"order": order, "bound": bounds[padding_mode], "prefilter": prefilter}
+    settings.update(batch_dims=1, channels_first=True)
+    return apply(GridSample, input, _as_coordinates(grid), bool(align_corners), **settings)
