@@ -1,5 +1,6 @@
 python_sources = files(
   '__init__.py',
+  '_chunked.py',
   '_compare.py',
   '_coordinates.py',
   '_device.py',
@@ -17,6 +18,8 @@ python_sources = files(
   '_torch_autograd.py',
   '_torch_calls.py',
   '_torch_resize.py',
+  '_windows.py',
+  'dask.py',
   'ndimage.py',
   'py.typed',
   'torch.py',
