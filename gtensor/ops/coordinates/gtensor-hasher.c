@@ -129,7 +129,8 @@ gtensor_hasher_unique (GtensorHasher *self, GtensorTensor *coordinates, GtensorT
 
   gt_key_set_init (&set, rows.dtype, (int) rows.shape[1]);
   const GtView numbers = gt_key_set_insert (
-      &set, &job, &rows, (GtInsertOptions){ .first = first ? &positions : NULL, .last_use = TRUE });
+      &set, &job, &rows,
+      (GtInsertOptions){ .first = first ? &positions : NULL, .progress_to = 1, .last_use = TRUE });
   GtView distinct = gt_key_set_keys (&set, &job);
   gt_key_set_clear (&set);
 

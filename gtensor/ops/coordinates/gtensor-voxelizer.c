@@ -212,11 +212,15 @@ static GtView
 insert_points (GtJob *job, GtKeySet *set, const GtPoints *points, GtView *too_far)
 {
   GtView cells;
+
+  gt_job_set_stage (job, 0, 0.1);
   const uint8_t *present = gt_job_quantize (job, points, set->dtype, &cells, too_far);
-  const GtView inverse =
-      gt_key_set_insert (set, job, &cells, (GtInsertOptions){ .present = present });
+  const GtView inverse = gt_key_set_insert (
+      set, job, &cells,
+      (GtInsertOptions){ .present = present, .progress_from = 0.1, .progress_to = 0.6 });
 
   gt_job_drop (job, &cells);
+  gt_job_set_stage (job, 0.6, 0.7);
   return inverse;
 }
 
@@ -261,8 +265,9 @@ elect_labels (GtensorVoxelizer *self, GtJob *job, const GtView *inverse, const G
   GtKeySet set;
 
   gt_key_set_init (&set, pairs.dtype, 2);
-  const GtView ballots =
-      gt_key_set_insert (&set, job, &pairs, (GtInsertOptions){ .last_use = TRUE });
+  const GtView ballots = gt_key_set_insert (
+      &set, job, &pairs,
+      (GtInsertOptions){ .progress_from = 0.7, .progress_to = 1, .last_use = TRUE });
   const GtView candidates = gt_key_set_keys (&set, job);
   const GtView votes = gt_job_count (job, &ballots, set.count);
   gt_key_set_clear (&set);

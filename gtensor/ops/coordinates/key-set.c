@@ -334,6 +334,15 @@ table_is_worth_keeping (const GtKeySet *self)
          && n_slots <= MAX_SLOTS_PER_KEY * MAX (n_keys, 2 * GT_SKETCH_BINS);
 }
 
+static void
+set_stage (GtJob *job, const GtInsertOptions *options, double from, double to)
+{
+  const double share = options->progress_to - options->progress_from;
+
+  gt_job_set_stage (job, options->progress_from + from * share,
+                    options->progress_from + to * share);
+}
+
 GtView
 gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptions options)
 {
@@ -348,6 +357,8 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
 
   const GtView inverse = gt_job_new_vector (job, GTENSOR_DTYPE_INT32, n_rows);
   const gboolean surveys = n_rows > 0 && needs_survey (self, job, rows, options);
+
+  set_stage (job, &options, 0, 0.2);
   if (surveys)
     survey_with_rows (self, job, rows, options.present, &extent);
   else if (gt_job_ok (job))
@@ -367,6 +378,8 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
     .places = options.last_use ? NULL : (uint32_t *) new_numbers (job, n_rows),
     .inverse = (int32_t *) inverse.data,
   };
+
+  set_stage (job, &options, 0.2, 0.7);
   const gint64 n_new = claim_new_keys (self, job, &extent, &plan);
   const GtView keys = reserve_keys (self, job, self->count + n_new);
 
@@ -376,6 +389,7 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
       *options.first = gt_job_new_vector (job, GTENSOR_DTYPE_INT64, n_new);
       plan.first = (int64_t *) options.first->data;
     }
+  set_stage (job, &options, 0.7, 1);
   GT_JOB_RUN (job, number, &plan);
 
   if (gt_job_ok (job))

@@ -57,7 +57,8 @@ typedef struct
 {
   const uint8_t *present; /* NULL, or which rows to insert; the others get -1 */
   GtView *first;          /* NULL, or where to put the position of each new key among the rows */
-  gboolean last_use;      /* no search will follow */
+  double progress_from, progress_to; /* the part of the job that this is */
+  gboolean last_use;                 /* no search will follow */
 } GtInsertOptions;
 
 /* Returns each row's number. After a failure the keys are as they were. */
