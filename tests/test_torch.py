@@ -1,5 +1,7 @@
 """gtensor.torch against PyTorch's own grid_sample and finite differences."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -137,12 +139,22 @@ def test_narrow_floats(device, leaf, dtype):
 def test_labels_and_mistakes(device, leaf):
     labels = torch.tensor([[1, 7], [7, 7]], device=device)
     assert gtt.pull(labels, [[0.4, 0.4]], labels=True).tolist() == [7]
+    assert gtt.pull(labels, np.eye(2, dtype=int)[::-1]).tolist() == [7, 7]
     with pytest.raises(ValueError, match="too few axes"):
         gtt.pull(labels, [[0, 0, 0]])
     with pytest.raises(ValueError, match="padding_mode"):
         gtt.grid_sample(leaf(1, 1, 2, 2), leaf(1, 1, 1, 2), padding_mode="wrap")
     with pytest.raises(ValueError, match="not linear"):
         gtt.resize(leaf(4, 4, 2), (2, 2), alpha=True).sum().backward()
+
+
+def test_compiled_code_can_call_it():
+    def function(image):
+        return gtt.pull(image * 2, torch.tensor([[1], [0.5]])) + 1
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Dynamo does not know")
+        assert torch.compile(function, backend="eager")(torch.arange(3.0)).tolist() == [3, 2]
 
 
 def test_work_is_queued_on_the_current_stream_without_waiting(device):

@@ -17,6 +17,8 @@ Settings = dict[str, Any]
 
 def apply(function: Any, main: Tensor, *arguments: Any, **settings: Any) -> Tensor:
     """Applies an autograd function. gtensor has no bfloat16, so float32 stands in for it."""
+    if torch.compiler.is_compiling():  # which cannot trace into the library
+        return torch.compiler.disable(apply)(function, main, *arguments, **settings)
     if not isinstance(main, Tensor):
         raise TypeError(f"gtensor.torch takes a torch.Tensor, not {type(main).__name__}")
     if "out" in settings:

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ._resample import Bound, Order, Settings
-from ._tensor import ArrayLike, ShapeLike, as_shape
+from ._tensor import ArrayLike, ShapeLike, as_shape, asarray
 from ._torch_autograd import GridSample, Pull, Push, Warp
 from ._torch_calls import apply
 from ._torch_resize import Resize
@@ -24,9 +24,8 @@ _ORDERS = {"nearest": 0, "bilinear": 1, "trilinear": 1, "linear": 1, "cubic": 3}
 
 
 def _as_coordinates(values: ArrayLike) -> Tensor:
-    """Lists are float64, as in `gtensor`."""
     if not isinstance(values, Tensor):
-        return torch.as_tensor(values, dtype=None if hasattr(values, "dtype") else torch.float64)
+        return torch.from_dlpack(asarray(values).astype("float64"))
     return values.float() if values.dtype in (torch.float16, torch.bfloat16) else values
 
 
@@ -122,4 +121,5 @@ def grid_sample(
 
     settings = {"order": order, "bound": bounds[padding_mode], "prefilter": prefilter}
     settings.update(batch_dims=1, channels_first=True)
-    return apply(GridSample, input, _as_coordinates(grid), bool(align_corners), **settings)
+    grid = _as_coordinates(grid).to(input.device)
+    return apply(GridSample, input, grid, bool(align_corners), **settings)
