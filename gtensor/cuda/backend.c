@@ -107,7 +107,9 @@ cuda_allocate (GtensorBackend *backend, gsize size, gpointer stream, gpointer *d
   if (size > ((GtensorCudaBackend *) backend)->properties.totalGlobalMem)
     return FALSE;
 
-  cudaError_t status = cudaMallocFromPoolAsync (data, MAX (size, 1), get_pool (backend), stream);
+  /* Kernels may read all of the aligned word that holds a byte. */
+  gsize whole_words = gt_round_up ((gint64) MAX (size, 1), 16);
+  cudaError_t status = cudaMallocFromPoolAsync (data, whole_words, get_pool (backend), stream);
 
   /* Running out is the caller's to handle, so `leave` must not see it. */
   if (status == cudaErrorMemoryAllocation)

@@ -7,6 +7,7 @@
 #include <cuda_runtime.h>
 
 #define GT_BLOCK_THREADS 256
+#define GT_MAX_BLOCKS (1 << 30)
 
 /* Each step goes to one thread of a 1-D grid, neighbouring steps to neighbouring threads. */
 #define GT_GRID_STRIDE(i, count)                                                                   \
@@ -31,8 +32,8 @@ gt_launch_blocks (const GtContext *context, void (*kernel) (Parameters...), int6
   if (shared_bytes > 32 << 10)
     cudaFuncSetAttribute (kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int) shared_bytes);
   if (blocks > 0)
-    kernel<<<(unsigned) GT_MIN (blocks, 1 << 30), threads, shared_bytes, gt_stream (context)>>> (
-        arguments...);
+    kernel<<<(unsigned) GT_MIN (blocks, GT_MAX_BLOCKS), threads, shared_bytes,
+             gt_stream (context)>>> (arguments...);
 }
 
 /* For a kernel that loops with GT_GRID_STRIDE: `threads` is the number of steps, or a fraction of

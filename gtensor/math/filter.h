@@ -34,18 +34,17 @@ gt_segment (const GtFilterPlan *plan, int64_t index, int64_t length)
   return segment;
 }
 
-/* A sample of the extended line that starts at `line`, less the fill. */
+/* A sample of the extended line that starts at `line`. */
 GT_INLINE GtReal
 gt_extended_sample (const GtFilterPlan *plan, int64_t line, int64_t position)
 {
   int sign;
   int64_t sample = gt_fold (plan->extension, position, &sign);
+  GtReal value = sign == 0 ? 0
+                           : gt_load_real (plan->source_dtype, plan->source,
+                                           line + sample * plan->source_stride);
 
-  if (sign == 0)
-    return 0;
-  return (GtReal) sign
-         * (gt_load_real (plan->source_dtype, plan->source, line + sample * plan->source_stride)
-            - (GtReal) plan->fill);
+  return (GtReal) sign * value + (GtReal) (1 - sign) * (GtReal) plan->fill;
 }
 
 GT_INLINE void

@@ -20,6 +20,7 @@ GT_INLINE int64_t
 gt_loop_steps (const GtLoop *loop, int rank)
 {
   int64_t steps = 1;
+  GT_ROLLED
   for (int axis = 0; axis < rank; axis++)
     steps *= loop->shape[axis];
   return steps;
@@ -50,6 +51,7 @@ gt_loop_offsets (const GtLoop *loop, int rank, int64_t index, int64_t offsets[GT
   GT_UNROLLED_FOR (operand, GT_LOOP_OPERANDS)
     offsets[operand] = 0;
 
+  GT_ROLLED
   for (int axis = rank - 1; axis >= 0; axis--)
     {
       int64_t position = axis == 0 ? index : gt_take_digit (&index, loop->shape[axis]);

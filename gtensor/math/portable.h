@@ -24,6 +24,14 @@
 #else
 #define GT_UNROLL _Pragma ("GCC unroll 16")
 #endif
+
+/* Keeps nvcc from unrolling a loop that is seldom long. */
+#ifdef __CUDA_ARCH__
+#define GT_ROLLED _Pragma ("unroll 1")
+#else
+#define GT_ROLLED
+#endif
+
 #define GT_UNROLLED_FOR(i, count)                                                                  \
   GT_UNROLL                                                                                        \
   for (int i = 0, i##_end = (count); i < i##_end; i++)

@@ -51,6 +51,16 @@ gt_load_real (GtensorDtype dtype, const void *data, int64_t index)
 GT_INLINE void
 gt_store_real (GtensorDtype dtype, void *data, int64_t index, GtReal value)
 {
+#if defined(__CUDA_ARCH__) && GT_REAL_BITS == 32
+  /* One instruction follows all these rules. */
+  if (dtype == GTENSOR_DTYPE_UINT8)
+    {
+      uint32_t byte;
+      asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(byte) : "f"(value));
+      ((uint8_t *) data)[index] = (uint8_t) byte;
+      return;
+    }
+#endif
   GtReal number = value == value ? value : 0;
 
   switch (dtype)

@@ -197,7 +197,7 @@ typedef struct
 } GtSeparablePlan;
 
 /* The most source elements that the taps of one column may span. */
-#define GT_MAX_COLUMN_SPAN 1024
+#define GT_MAX_COLUMN_SPAN 512
 
 /* Alpha */
 

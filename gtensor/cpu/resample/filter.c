@@ -113,7 +113,7 @@ load_transposed (const GtFilterPlan *plan, const Bundle *bundle, int64_t first, 
       }
 }
 
-/* Fills a row beyond the samples from `first` up to `end`, which the tile holds less the fill. */
+/* Fills a row beyond the samples from `first` up to `end`, which the tile holds. */
 static void
 extend (const GtFilterPlan *plan, const Bundle *bundle, int64_t position, int64_t first,
         int64_t end)
@@ -123,8 +123,8 @@ extend (const GtFilterPlan *plan, const Bundle *bundle, int64_t position, int64_
   const bool in_tile = sample >= first && sample < end;
 
   GT_UNROLLED_FOR (v, VECTORS)
-    bundle->rows[position][v] =
-        bundle->rows[in_tile ? sample : first][v] * (GtReal) (in_tile ? sign : 0);
+    bundle->rows[position][v] = bundle->rows[in_tile ? sample : first][v] * (GtReal) sign
+                                + (GtReal) ((1 - sign) * plan->fill);
   for (int i = 0; i < bundle->count && !in_tile; i++)
     ((GtReal *) bundle->rows[position])[i] =
         gt_extended_sample (plan, bundle->sources[i], position);
@@ -136,12 +136,8 @@ load (const Filtering *filtering, const Bundle *bundle)
   const GtFilterPlan *plan = filtering->plan;
   const int64_t first = GT_MAX (bundle->segment.first, 0);
   const int64_t end = GT_MIN (bundle->segment.end, plan->extension.length);
-  const GtReal fill = (GtReal) plan->fill;
 
   (filtering->side_by_side ? load_side_by_side : load_transposed) (plan, bundle, first, end);
-  for (int64_t position = first; position < end && fill != 0; position++)
-    GT_UNROLLED_FOR (v, VECTORS)
-      bundle->rows[position][v] -= fill;
 
   for (int64_t position = bundle->segment.first; position < first; position++)
     extend (plan, bundle, position, first, end);
@@ -149,10 +145,9 @@ load (const Filtering *filtering, const Bundle *bundle)
     extend (plan, bundle, position, first, end);
 }
 
-/* One recursion, started as if the line had been constant before, with its output mapped to
- * gain * output + fill. With 1 and -0 that compiles away. */
+/* One recursion, started as if the line had been constant before. */
 GT_INLINE void
-recurse (TileRow *row, int64_t count, int direction, GtReal pole, GtReal gain, GtReal fill)
+recurse (TileRow *row, int64_t count, int direction, GtReal pole, GtReal gain)
 {
   TileRow state;
 
@@ -162,7 +157,7 @@ recurse (TileRow *row, int64_t count, int direction, GtReal pole, GtReal gain, G
     GT_UNROLLED_FOR (v, VECTORS)
       {
         state[v] = (*row)[v] + pole * state[v];
-        (*row)[v] = state[v] * gain + fill;
+        (*row)[v] = state[v] * gain;
       }
 }
 
@@ -175,12 +170,11 @@ filter (const GtFilterPlan *plan, const Bundle *bundle)
     {
       const GtReal pole = (GtReal) plan->poles[p];
 
-      recurse (&bundle->rows[first], end - first, 1, pole, 1, -0.0F);
+      recurse (&bundle->rows[first], end - first, 1, pole, 1);
       if (p < plan->n_poles - 1)
-        recurse (&bundle->rows[end - 1], end - first, -1, pole, 1, -0.0F);
+        recurse (&bundle->rows[end - 1], end - first, -1, pole, 1);
       else
-        recurse (&bundle->rows[end - 1], end - first, -1, pole, (GtReal) plan->gain,
-                 (GtReal) plan->fill);
+        recurse (&bundle->rows[end - 1], end - first, -1, pole, (GtReal) plan->gain);
     }
 
   /* The recursions have carried anything that is not finite to here. */

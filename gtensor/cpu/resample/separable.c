@@ -10,7 +10,7 @@
 
 enum
 {
-  SPAN = 2 * GT_MAX_COLUMN_SPAN, /* source elements that are resampled at once */
+  SPAN = 4 * GT_MAX_COLUMN_SPAN, /* source elements that are resampled at once */
   TERMS_AT_ONCE = 4,
   MAX_LISTED_TERMS = 64,
   SHORTEST_VECTOR_ROW = 8,

@@ -6,10 +6,11 @@
 
 #include "gtensor/cuda/resample/precise.cuh"
 
+#include <cuda_pipeline.h>
+
 enum
 {
   THREADS = 512,
-  LOADS_IN_FLIGHT = 4,
   ROOMY_BYTES = 54 << 10, /* lets four blocks share a multiprocessor */
   MOST_BYTES = 60 << 10,  /* what every supported GPU allows */
   FEWEST_LANES = 8,       /* that still use whole memory sectors */
@@ -39,13 +40,13 @@ typedef struct
 } Share;
 
 static __device__ __forceinline__ Share
-share_of (const Bundling *bundling)
+share_of (const Bundling *bundling, int bundled)
 {
-  const int thread = threadIdx.y * blockDim.x + threadIdx.x;
-  const int along = GT_MAX (THREADS / bundling->lanes, GT_WARP);
+  const int thread = threadIdx.y * bundled + threadIdx.x;
+  const int along = GT_MAX (THREADS / bundled, GT_WARP);
 
   if (bundling->side_by_side)
-    return Share{ (int) threadIdx.x, (int) blockDim.x, (int) threadIdx.y, (int) blockDim.y };
+    return Share{ (int) threadIdx.x, bundled, (int) threadIdx.y, THREADS / bundled };
   return Share{ thread / along, THREADS / along, thread % along, along };
 }
 
@@ -56,27 +57,25 @@ load (const GtFilterPlan *plan, const Tile *tile, Share share, GtensorDtype dtyp
   const int length = (int) (tile->segment.end - origin);
   const int first = (int) GT_MAX (-origin, 0),
             end = (int) GT_CLAMP (plan->extension.length - origin, first, length);
-  const GtReal fill = (GtReal) plan->fill;
+  const int64_t step = share.position_step * plan->source_stride * gt_dtype_size (dtype);
 
+  GT_ROLLED
   for (int lane = share.lane; lane < tile->lanes; lane += share.lane_step)
     {
-      const int64_t line = tile->sources[lane] + origin * plan->source_stride;
+      int position = first + share.position;
+      const char *sample = (const char *) plan->source
+                           + (tile->sources[lane] + (origin + position) * plan->source_stride)
+                                 * gt_dtype_size (dtype);
 
-      for (int position = first + share.position; position < end;
-           position += LOADS_IN_FLIGHT * share.position_step)
-        {
-          GtReal samples[LOADS_IN_FLIGHT];
+#pragma unroll 4
+      for (; position < end; position += share.position_step, sample += step)
+        if (dtype == GT_REAL_DTYPE)
+          __pipeline_memcpy_async (&tile->rows[position * tile->pitch + lane], sample,
+                                   sizeof (GtReal));
+        else
+          tile->rows[position * tile->pitch + lane] = gt_load_real (dtype, sample, 0);
 
-          GT_UNROLLED_FOR (i, LOADS_IN_FLIGHT)
-            samples[i] = gt_load_real (
-                dtype, plan->source,
-                line + GT_MIN (position + i * share.position_step, end - 1) * plan->source_stride);
-          GT_UNROLLED_FOR (i, LOADS_IN_FLIGHT)
-            if (position + i * share.position_step < end)
-              tile->rows[(position + i * share.position_step) * tile->pitch + lane] =
-                  samples[i] - fill;
-        }
-
+      GT_ROLLED
       for (int beyond = share.position; beyond < first + length - end;
            beyond += share.position_step)
         {
@@ -85,13 +84,15 @@ load (const GtFilterPlan *plan, const Tile *tile, Share share, GtensorDtype dtyp
               gt_extended_sample (plan, tile->sources[lane], origin + position);
         }
     }
+  __pipeline_commit ();
+  __pipeline_wait_prior (0);
 }
 
 /* One recursion over `length` values that are `step` apart. */
 static __device__ __forceinline__ void
-recurse (GtReal *line, int step, int length, bool active, GtReal pole, int horizon)
+recurse (GtReal *line, int step, int length, int parts, bool active, GtReal pole, int horizon)
 {
-  const int part = (length + blockDim.y - 1) / blockDim.y;
+  const int part = (length + parts - 1) / parts;
   const int begin = threadIdx.y * part, end = active ? GT_MIN (begin + part, length) : 0;
   const int run_in = GT_MAX (begin - horizon, 0);
   GtReal state = begin < end ? line[run_in * step] * (1 / (1 - pole)) : 0;
@@ -113,20 +114,23 @@ store (const GtFilterPlan *plan, const Tile *tile, Share share)
   const int64_t origin = tile->segment.first;
   const int first = (int) (tile->segment.first_kept - origin),
             end = (int) (tile->segment.end_kept - origin);
-  const GtReal gain = (GtReal) plan->gain, fill = (GtReal) plan->fill;
+  const int64_t step = share.position_step * plan->target_stride;
+  const GtReal gain = (GtReal) plan->gain;
   GtReal poison = 0;
 
+  GT_ROLLED
   for (int lane = share.lane; lane < tile->lanes; lane += share.lane_step)
     {
-      GtReal *line = (GtReal *) plan->target + tile->targets[lane]
-                     + (origin + plan->margin) * plan->target_stride;
+      int position = first + share.position;
+      GtReal *target = (GtReal *) plan->target + tile->targets[lane]
+                       + (origin + plan->margin + position) * plan->target_stride;
 
 #pragma unroll 4
-      for (int position = first + share.position; position < end; position += share.position_step)
+      for (; position < end; position += share.position_step, target += step)
         {
-          const GtReal coefficient = tile->rows[position * tile->pitch + lane] * gain + fill;
+          const GtReal coefficient = tile->rows[position * tile->pitch + lane] * gain;
 
-          line[position * plan->target_stride] = coefficient;
+          *target = coefficient;
           poison += coefficient * 0;
         }
     }
@@ -134,15 +138,17 @@ store (const GtFilterPlan *plan, const Tile *tile, Share share)
     *plan->not_finite = 1;
 }
 
-template <GtensorDtype dtype>
+/* A dtype of AUTO, or 0 lanes, is read from the arguments. */
+template <GtensorDtype dtype, int known_lanes>
 static __global__ void
-__launch_bounds__ (THREADS, GT_REAL_BITS == 32 ? 3 : 2)
+__launch_bounds__ (THREADS, GT_REAL_BITS == 32 ? 4 : 2)
     filter_lines (const __grid_constant__ GtFilterPlan plan,
                   const __grid_constant__ Bundling bundling)
 {
   extern __shared__ GtReal rows[];
   __shared__ int64_t sources[GT_WARP], targets[GT_WARP];
-  const Share share = share_of (&bundling);
+  const int bundled = known_lanes ? known_lanes : bundling.lanes;
+  const Share share = share_of (&bundling, bundled);
   const int lane = threadIdx.x;
 
   GT_BLOCK_STRIDE (step, bundling.bundles * bundling.segments)
@@ -152,7 +158,7 @@ __launch_bounds__ (THREADS, GT_REAL_BITS == 32 ? 3 : 2)
           gt_segment (&plan, gt_take_digit (&bundle, bundling.segments), bundling.segment_length);
       const int lanes = (int) GT_MIN (bundling.lines - bundle * bundling.lanes, bundling.lanes);
       const int length = (int) (segment.end - segment.first);
-      const Tile tile = { rows, bundling.lanes | 1, lanes, segment, sources, targets };
+      const Tile tile = { rows, bundled | 1, lanes, segment, sources, targets };
 
       if (threadIdx.y == 0 && lane < lanes)
         {
@@ -164,12 +170,13 @@ __launch_bounds__ (THREADS, GT_REAL_BITS == 32 ? 3 : 2)
       load (&plan, &tile, share, dtype ? dtype : plan.source_dtype);
       __syncthreads ();
 
+      GT_ROLLED
       for (int p = 0; p < plan.n_poles; p++)
         {
-          recurse (rows + lane, tile.pitch, length, lane < lanes, (GtReal) plan.poles[p],
-                   plan.horizon);
-          recurse (rows + lane + (length - 1) * tile.pitch, -tile.pitch, length, lane < lanes,
+          recurse (rows + lane, tile.pitch, length, THREADS / bundled, lane < lanes,
                    (GtReal) plan.poles[p], plan.horizon);
+          recurse (rows + lane + (length - 1) * tile.pitch, -tile.pitch, length, THREADS / bundled,
+                   lane < lanes, (GtReal) plan.poles[p], plan.horizon);
         }
       store (&plan, &tile, share);
       __syncthreads ();
@@ -242,10 +249,12 @@ GT_PER_REAL (gt_cuda_filter) (GtContext *context, const GtFilterPlan *given)
   bundling.segments = gt_ceil_div (length, bundling.segment_length);
   bundling.bundles = gt_ceil_div (bundling.lines, bundling.lanes);
 
-  gt_launch_blocks (context,
-                    plan.source_dtype == GT_REAL_DTYPE ? filter_lines<GT_REAL_DTYPE>
-                                                       : filter_lines<GTENSOR_DTYPE_AUTO>,
-                    bundling.bundles * bundling.segments,
+  auto kernel = filter_lines<GTENSOR_DTYPE_AUTO, 0>;
+  if (plan.source_dtype == GT_REAL_DTYPE)
+    kernel = bundling.lanes == GT_WARP       ? filter_lines<GT_REAL_DTYPE, GT_WARP>
+             : bundling.lanes == GT_WARP / 2 ? filter_lines<GT_REAL_DTYPE, GT_WARP / 2>
+                                             : filter_lines<GT_REAL_DTYPE, 0>;
+  gt_launch_blocks (context, kernel, bundling.bundles * bundling.segments,
                     dim3 (bundling.lanes, THREADS / bundling.lanes),
                     tile_bytes (&plan, bundling.lanes, bundling.segment_length), plan, bundling);
 }

@@ -45,10 +45,10 @@ sum_slopes (GtTapWindow *values, GtTapWindow *slopes, const GtReal *first, GtWin
 /* Everything is reals. */
 template <int width>
 GT_DEVICE_INLINE bool
-grad_point (const GtSamplePlan *plan, const GtPoint *point, int64_t image, int rank, int order)
+grad_point (const GtSamplePlan *plan, const GtPoint *point, int rank, int order, bool folds)
 {
-  GtTapWindow values = gt_find_window (plan, point, rank, width, order, false);
-  GtTapWindow slopes = gt_find_window (plan, point, rank, width, order, true);
+  GtTapWindow values = gt_find_window (plan, point, rank, width, order, false, folds);
+  GtTapWindow slopes = gt_find_window (plan, point, rank, width, order, true, folds);
   GtReal total[GT_TUNED_RANK] = { 0 };
   bool settled = !((values.flags | slopes.flags) & GT_POINT_STRAY);
 
@@ -60,7 +60,7 @@ grad_point (const GtSamplePlan *plan, const GtPoint *point, int64_t image, int r
 
       if (!values.flags)
         sum_slopes<width> (&values, &slopes,
-                           (const GtReal *) plan->image + image + values.offset
+                           (const GtReal *) plan->image + point->image + values.offset
                                + c * plan->image_channel_stride,
                            gt_window_strides (plan, rank), rank, gradient);
 
@@ -80,12 +80,15 @@ grad_point (const GtSamplePlan *plan, const GtPoint *point, int64_t image, int r
   return settled;
 }
 
-template <int rank, int width, int order> struct Grad
+template <int rank, int width, bool lean> struct Grad : GtVisit<rank, width, lean>
 {
+  static constexpr int unroll = 1;
+  static constexpr int blocks = GT_REAL_BITS == 32 && width == 2 ? 4 : 2;
+
   GT_DEVICE_INLINE bool
-  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int64_t image)
+  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
   {
-    return grad_point<width> (plan, point, image, rank, order);
+    return grad_point<width> (plan, point, rank, Grad::order, folds);
   }
 };
 
@@ -98,12 +101,12 @@ GT_PER_REAL (gt_choose_grad) (const GtSamplePlan *plan)
 
 #if GT_REAL_BITS == 32
   if (plan->rank == 3 && gt_is_lean (plan, 1))
-    return gt_tuned_kernel<Grad<3, 2, 1>, 3, true>;
+    return gt_tuned_kernel<Grad<3, 2, true>>;
 #endif
 
 #define GRAD_IF(RANK, WIDTH)                                                                       \
   if (plan->rank == RANK && plan->width == WIDTH)                                                  \
-    return gt_tuned_kernel<Grad<RANK, WIDTH, -1>, RANK, false>;
+    return gt_tuned_kernel<Grad<RANK, WIDTH, false>>;
   GT_COMMON_WINDOW_SHAPES (GRAD_IF)
   return NULL;
 }

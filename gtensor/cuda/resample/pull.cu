@@ -2,6 +2,8 @@
 
 #include "gtensor/cuda/resample/walk.cuh"
 
+#include <initializer_list>
+
 /* The hardware converts narrow integers at a quarter of the rate of wide ones. */
 GT_DEVICE_INLINE GtReal
 load_sample (GtensorDtype dtype, const void *image, int64_t index)
@@ -21,14 +23,14 @@ load_sample (GtensorDtype dtype, const void *image, int64_t index)
 }
 
 GT_DEVICE_INLINE GtReal
-sum_plane (const GtTapWindow *window, const char *plane, GtWindowStrides strides, int rank,
-           int width, GtensorDtype dtype)
+sum_plane (const GtTapWindow *window, const char *image, int32_t plane, GtWindowStrides strides,
+           int rank, int width, GtensorDtype dtype)
 {
   GtReal sum = -0.0;
 
   GT_UNROLLED_FOR (y, rank > 1 ? width : 1)
     {
-      const char *row = plane + (int64_t) (y * strides.row) * gt_dtype_size (dtype);
+      const char *row = image + (int64_t) (plane + y * strides.row) * gt_dtype_size (dtype);
       GtReal row_sum = -0.0;
 
       GT_UNROLLED_FOR (x, width)
@@ -40,174 +42,227 @@ sum_plane (const GtTapWindow *window, const char *plane, GtWindowStrides strides
 
 template <int width>
 GT_DEVICE_INLINE GtReal
-sum_window (GtTapWindow *window, const char *first, GtWindowStrides strides, int rank,
+sum_window (GtTapWindow *window, const char *image, GtWindowStrides strides, int rank,
             GtensorDtype dtype)
 {
   GtReal sum = -0.0;
 
-#pragma unroll(width > 4 ? 1 : 4)
+#pragma unroll(width > 2 ? 1 : 2)
   for (int z = 0; z < (rank > 2 ? width : 1); z++)
     {
-      const char *plane = first + (int64_t) (z * strides.plane) * gt_dtype_size (dtype);
-
       sum += gt_window_weight (window, rank - 3, 0)
-             * sum_plane (window, plane, strides, rank, width, dtype);
+             * sum_plane (window, image, window->offset + z * strides.plane, strides, rank, width,
+                          dtype);
       gt_next_plane (window, rank, width);
     }
   return sum;
 }
 
-/* A `column` other than 0 is the known stride of the last axis; above 1 it is also the number of
- * channels, which are dense in the result too. */
-template <int width, int column>
-GT_DEVICE_INLINE bool
-pull_point (const GtSamplePlan *plan, const GtPoint *point, int64_t image, int rank,
-            GtensorDtype dtype)
+/* Two neighbouring pixels of 3 or 4 bytes, read as the aligned words that hold them. */
+GT_DEVICE_INLINE void
+add_pixel_pair (const uint8_t *pixels, int channels, const GtReal *weights, GtReal row_weight,
+                GtReal *sums)
 {
-  GtTapWindow window = gt_find_window (plan, point, rank, width, column ? width - 1 : -1, false);
-  GtWindowStrides strides = gt_window_strides (plan, rank);
-  const GtReal share =
-      window.flags || window.lost != 0
-          ? gt_fill_share ((GtReal) plan->fill, (GtReal) plan->tap_fill, window.lost, window.flags)
-          : 0;
-  bool settled = !(window.flags & GT_POINT_STRAY);
+  const unsigned *words = (const unsigned *) ((uintptr_t) pixels & ~(uintptr_t) 3);
+  const unsigned shift = 8 * ((uintptr_t) pixels & 3);
+  const unsigned first = __ldg (words), second = __ldg (words + 1);
+  const unsigned third = shift + 16 * channels > 64 ? __ldg (words + 2) : 0;
+  const unsigned bytes[2] = { __funnelshift_r (first, second, shift),
+                              __funnelshift_r (second, third, shift) };
 
-  strides.column = column ? column : strides.column;
-#pragma unroll(column > 1 ? 4 : 1)
-  for (int c = 0; c < (column > 1 ? column : (int) plan->channels); c++)
-    {
-      const int64_t from =
-          image + window.offset + (column > 1 ? c : c * plan->image_channel_stride);
-      const int64_t to = point->values + (column > 1 ? c : c * plan->value_channel_stride);
-      GtReal sum = share;
-
-      if (!window.flags)
-        {
-          sum +=
-              sum_window<width> (&window, (const char *) plan->image + from * gt_dtype_size (dtype),
-                                 strides, rank, dtype);
-          if (gt_dtype_is_float (dtype) && sum != sum
-              && gt_has_zero_weight (&window.weights[0][0], GT_MAX_TAPS, 1, rank, width))
-            settled = false;
-        }
-
-      if (column > 1 || plan->value_dtype == dtype)
-        gt_store_rounded (dtype, plan->values, to, sum);
-      else
-        gt_store_rounded (plan->value_dtype, plan->values, to, sum);
-    }
-  return settled;
+  GT_UNROLLED_FOR (i, 2 * channels)
+    sums[i % channels] +=
+        (row_weight * weights[i / channels])
+        * (__uint_as_float (__byte_perm (bytes[i / 4], 0x4b000000, 0x7440 + i % 4)) - 0x1p23F);
 }
 
-GT_DEVICE_INLINE bool
-pick_point (const GtSamplePlan *plan, const GtPoint *point, int64_t image, int rank, int width,
-            int size)
+GT_DEVICE_INLINE GtReal
+fill_share (const GtSamplePlan *plan, const GtTapWindow *window)
 {
-  const GtTapWindow window = gt_find_window (plan, point, rank, width, width == 1 ? 0 : -1, false);
-  int64_t from = image + window.offset, to = point->values;
-  bool settled = !(window.flags & GT_POINT_STRAY);
-
-#pragma unroll 1
-  for (int c = 0; c < (int) plan->channels;
-       c++, from += plan->image_channel_stride, to += plan->value_channel_stride)
-    {
-      gt_store_bits (size, plan->values, to,
-                     window.flags ? gt_load_bits (size, &plan->fill_element, 0)
-                                  : gt_load_bits (size, plan->image, from));
-      if (width > 1 && !window.flags)
-        settled &= gt_window_is_uniform (plan, rank, width, size,
-                                         (const char *) plan->image + from * size);
-    }
-  return settled;
+  return gt_fill_share ((GtReal) plan->fill, (GtReal) plan->tap_fill, window->lost, window->flags);
 }
 
-/* A dtype of AUTO and a size of 0 are read from the plan. */
-
-template <int rank, int width, GtensorDtype dtype, int column> struct Pull
+/* Linear, in pictures of interleaved bytes. */
+template <int channels> struct PullPixels : GtVisit<2, 2, true>
 {
+  static constexpr bool stages = channels == GT_STAGED_PIXEL;
+
   GT_DEVICE_INLINE bool
-  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int64_t image)
+  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
   {
-    return pull_point<width, column> (plan, point, image, rank, dtype ? dtype : plan->image_dtype);
+    const GtTapWindow window = gt_find_window (plan, point, 2, 2, 1, false, folds);
+    const uint8_t *first = (const uint8_t *) plan->image + point->image + window.offset;
+    const GtReal share = fill_share (plan, &window);
+    GtReal sums[4] = { share, share, share, share };
+    uchar4 pixel;
+
+    GT_UNROLLED_FOR (y, 2)
+      add_pixel_pair (first + y * (int32_t) plan->axes[0].stride, channels, window.weights[1],
+                      window.flags ? 0 : window.weights[0][y], sums);
+
+    GT_UNROLLED_FOR (c, channels)
+      gt_store_real (GTENSOR_DTYPE_UINT8, stages ? point->staged : &pixel, c, sums[c] + 0.5F);
+    if (!stages)
+      *(uchar4 *) ((uint8_t *) plan->values + point->values) = pixel;
+    return !(window.flags & GT_POINT_STRAY);
   }
 };
 
-template <int rank, int width, int size> struct Pick
+/* A lean kernel has one channel and dense rows. A dtype of AUTO is read from the plan. */
+template <int rank, int width, GtensorDtype known_dtype, bool lean>
+struct Pull : GtVisit<rank, width, lean>
 {
   GT_DEVICE_INLINE bool
-  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int64_t image)
+  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
   {
-    return pick_point (plan, point, image, rank, width,
-                       size ? size : gt_dtype_size (plan->image_dtype));
+    const GtensorDtype dtype = known_dtype ? known_dtype : plan->image_dtype;
+    GtTapWindow window = gt_find_window (plan, point, rank, width, Pull::order, false, folds);
+    GtWindowStrides strides = gt_window_strides (plan, rank);
+    const GtReal share = fill_share (plan, &window);
+    bool settled = !(window.flags & GT_POINT_STRAY);
+
+    strides.column = lean ? 1 : strides.column;
+    GT_ROLLED
+    for (int c = 0; c < (lean ? 1 : (int) plan->channels); c++)
+      {
+        const char *image =
+            (const char *) plan->image
+            + (point->image + c * plan->image_channel_stride) * gt_dtype_size (dtype);
+        const int64_t to = point->values + c * plan->value_channel_stride;
+        GtReal sum = 0;
+
+        /* A small window is read even if it is not needed, so that there is no branch. */
+        if ((width == 2 && !folds) || !window.flags)
+          sum = sum_window<width> (&window, image, strides, rank, dtype);
+        sum = window.flags ? share : folds ? sum + share : sum;
+
+        if (gt_dtype_is_float (dtype) && !window.flags && sum != sum)
+          settled &=
+              folds && !gt_has_zero_weight (&window.weights[0][0], GT_MAX_TAPS, 1, rank, width);
+        if ((lean && width == 2) || plan->value_dtype == dtype)
+          gt_store_rounded (dtype, plan->values, to, sum);
+        else
+          gt_store_rounded (plan->value_dtype, plan->values, to, sum);
+      }
+    return settled;
   }
 };
 
-/* The lean kernels: X (rank, width, dtype, column) and X (rank, size). */
+/* With a width above 1 it settles the votes in which all agree. Lean ones know their element size.
+ */
+template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width, (known_size > 0)>
+{
+  GT_DEVICE_INLINE bool
+  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
+  {
+    const int size = known_size ? known_size : gt_dtype_size (plan->image_dtype);
+    const GtTapWindow window =
+        gt_find_window (plan, point, rank, width, width == 1 ? 0 : -1, false, folds);
+    bool settled = !(window.flags & GT_POINT_STRAY);
+
+    GT_ROLLED
+    for (int c = 0; c < (known_size ? 1 : (int) plan->channels); c++)
+      {
+        const char *sample = (const char *) plan->image
+                             + (point->image + c * plan->image_channel_stride) * size
+                             + (int64_t) (window.flags ? 0 : window.offset) * size;
+        const uint64_t bits = size == 1   ? __ldg ((const uint8_t *) sample)
+                              : size == 2 ? __ldg ((const uint16_t *) sample)
+                              : size == 4 ? __ldg ((const uint32_t *) sample)
+                                          : __ldg ((const uint64_t *) sample);
+
+        gt_store_bits (size, plan->values, point->values + c * plan->value_channel_stride,
+                       window.flags ? gt_load_bits (size, &plan->fill_element, 0) : bits);
+        if (width > 1 && !window.flags)
+          settled &= gt_window_is_uniform (plan, rank, width, size, sample);
+      }
+    return settled;
+  }
+};
+
 #if GT_REAL_BITS == 32
+
+/* The lean kernels: X (rank, width, dtype) and X (rank, element size). */
 /* clang-format off */
 #define LEAN_PULLS(X) \
-  X (2, 2, FLOAT32, 1) X (2, 2, FLOAT16, 1) X (2, 2, UINT8, 1) X (2, 2, UINT16, 1) \
-  X (2, 2, UINT8, 3) X (2, 2, UINT8, 4) \
-  X (3, 2, FLOAT32, 1) X (3, 2, FLOAT16, 1) X (3, 2, UINT8, 1) X (3, 2, UINT16, 1) \
-  X (3, 2, INT16, 1) \
-  X (2, 4, FLOAT32, 1) X (3, 4, FLOAT32, 1) X (3, 6, FLOAT32, 1)
-/* clang-format on */
+  X (2, 2, FLOAT32) X (2, 2, UINT8) X (2, 2, UINT16) \
+  X (3, 2, FLOAT32) X (3, 2, FLOAT16) X (3, 2, UINT8) X (3, 2, INT16) X (3, 2, UINT16) \
+  X (2, 4, FLOAT32) X (3, 4, FLOAT32) X (3, 6, FLOAT32)
 #define LEAN_PICKS(X) X (2, 1) X (2, 4) X (3, 1) X (3, 2) X (3, 4)
+/* clang-format on */
 
 static bool
-has_columns (const GtSamplePlan *plan, int column)
+has_pixels_of (const GtSamplePlan *plan, int channels)
 {
-  return plan->axes[plan->rank - 1].stride == column
-         && (column == 1
-             || (plan->channels == column && plan->image_channel_stride == 1
-                 && plan->value_channel_stride == 1 && plan->value_dtype == plan->image_dtype));
+  return plan->rank == 2 && plan->image_dtype == GTENSOR_DTYPE_UINT8
+         && plan->value_dtype == GTENSOR_DTYPE_UINT8 && plan->channels == channels
+         && plan->axes[1].stride == channels && plan->image_channel_stride == 1
+         && plan->value_channel_stride == 1 && plan->mode == GT_SAMPLE_PULL && gt_is_lean (plan, 1);
 }
-#else
-#define LEAN_PULLS(X)
-#define LEAN_PICKS(X)
+
+static bool
+values_are_whole_words (const GtSamplePlan *plan)
+{
+  uint64_t bits = (uintptr_t) plan->values;
+
+  for (const GtLoop *loop : { &plan->batch, &plan->points })
+    for (int axis = 0; axis < loop->rank; axis++)
+      bits |= loop->shape[axis] > 1 ? loop->strides[GT_SAMPLE_VALUES][axis] : 0;
+  return bits % 4 == 0;
+}
+
+static GtTunedKernel
+choose_lean (const GtSamplePlan *plan)
+{
+  if (has_pixels_of (plan, 3) && gt_stages_result (plan))
+    return gt_tuned_kernel<PullPixels<3>>;
+  if (has_pixels_of (plan, 4) && values_are_whole_words (plan))
+    return gt_tuned_kernel<PullPixels<4>>;
+  if (plan->channels != 1 || !gt_is_lean (plan, plan->width - 1))
+    return NULL;
+
+#define PICK_IF(RANK, SIZE)                                                                        \
+  if (plan->mode == GT_SAMPLE_PICK && plan->rank == RANK                                           \
+      && gt_dtype_size (plan->image_dtype) == SIZE)                                                \
+    return gt_tuned_kernel<Pick<RANK, 1, SIZE>>;
+  LEAN_PICKS (PICK_IF)
+
+#define PULL_IF(RANK, WIDTH, DTYPE)                                                                \
+  if (plan->mode == GT_SAMPLE_PULL && plan->rank == RANK && plan->width == WIDTH                   \
+      && plan->axes[RANK - 1].stride == 1 && plan->image_dtype == GTENSOR_DTYPE_##DTYPE            \
+      && (WIDTH > 2 || plan->value_dtype == plan->image_dtype))                                    \
+    return gt_tuned_kernel<Pull<RANK, WIDTH, GTENSOR_DTYPE_##DTYPE, true>>;
+  LEAN_PULLS (PULL_IF)
+  return NULL;
+}
+
 #endif
 
 #define EACH_RANK(X) X (1) X (2) X (3)
 
-static GtTunedKernel
-choose_pick (const GtSamplePlan *plan)
-{
-#define LEAN_PICK_IF(RANK, SIZE)                                                                   \
-  if (plan->rank == RANK && plan->width == 1 && gt_dtype_size (plan->image_dtype) == SIZE          \
-      && gt_is_lean (plan, 0))                                                                     \
-    return gt_tuned_kernel<Pick<RANK, 1, SIZE>, RANK, true>;
-  LEAN_PICKS (LEAN_PICK_IF)
-
-#define PICK_IF(RANK)                                                                              \
-  if (plan->rank == RANK && plan->width <= 2)                                                      \
-    return plan->width == 1 ? gt_tuned_kernel<Pick<RANK, 1, 0>, RANK, false>                       \
-                            : gt_tuned_kernel<Pick<RANK, 2, 0>, RANK, false>;
-#if GT_REAL_BITS == 32
-  EACH_RANK (PICK_IF)
-#endif
-  return NULL;
-}
-
 GtTunedKernel
 GT_PER_REAL (gt_choose_pull) (const GtSamplePlan *plan)
 {
-  if (plan->mode != GT_SAMPLE_PULL)
-    return choose_pick (plan);
+#if GT_REAL_BITS == 32
+  if (GtTunedKernel lean = choose_lean (plan))
+    return lean;
 
-#define LEAN_PULL_IF(RANK, WIDTH, DTYPE, COLUMN)                                                   \
-  if (plan->rank == RANK && plan->image_dtype == GTENSOR_DTYPE_##DTYPE                             \
-      && has_columns (plan, COLUMN) && gt_is_lean (plan, WIDTH - 1))                               \
-    return gt_tuned_kernel<Pull<RANK, WIDTH, GTENSOR_DTYPE_##DTYPE, COLUMN>, RANK, true>;
-  LEAN_PULLS (LEAN_PULL_IF)
+#define ANY_PICK_IF(RANK)                                                                          \
+  if (plan->mode != GT_SAMPLE_PULL && plan->rank == RANK && plan->width <= 2)                      \
+    return plan->width == 1 ? gt_tuned_kernel<Pick<RANK, 1, 0>> : gt_tuned_kernel<Pick<RANK, 2, 0>>;
+  EACH_RANK (ANY_PICK_IF)
+#endif
+  if (plan->mode != GT_SAMPLE_PULL)
+    return NULL;
 
 #define REALS_IF(RANK, WIDTH)                                                                      \
   if (plan->rank == RANK && plan->width == WIDTH && plan->image_dtype == GT_REAL_DTYPE)            \
-    return gt_tuned_kernel<Pull<RANK, WIDTH, GT_REAL_DTYPE, 0>, RANK, false>;
+    return gt_tuned_kernel<Pull<RANK, WIDTH, GT_REAL_DTYPE, false>>;
   GT_WINDOW_SHAPES (REALS_IF)
 
 #define LINEAR_IF(RANK)                                                                            \
   if (plan->rank == RANK && plan->width == 2)                                                      \
-    return gt_tuned_kernel<Pull<RANK, 2, GTENSOR_DTYPE_AUTO, 0>, RANK, false>;
+    return gt_tuned_kernel<Pull<RANK, 2, GTENSOR_DTYPE_AUTO, false>>;
   EACH_RANK (LINEAR_IF)
   return NULL;
 }

@@ -25,32 +25,56 @@ add_window (const GtSink *sink, GtTapWindow *window, int64_t first, GtWindowStri
     }
 }
 
-template <int width>
-GT_DEVICE_INLINE bool
-push_point (const GtSamplePlan *plan, const GtSink *sink, const GtPoint *point, int64_t image,
-            int rank, int order, GtensorDtype dtype)
+/* Atomic additions are what limits a push. In a smooth field, a point's right-hand taps are mostly
+ * the left-hand ones of the next thread, which can add both at once. */
+GT_DEVICE_INLINE void
+add_shared_window (GtReal *image, const GtTapWindow *window, GtWindowStrides strides, GtReal value)
 {
-  GtTapWindow window = gt_find_window (plan, point, rank, width, order, false);
+  const unsigned active = __activemask (), lane = (threadIdx.y * blockDim.x + threadIdx.x
+                                                   + threadIdx.z * blockDim.x * blockDim.y)
+                                                  % GT_WARP;
+  const int32_t previous = __shfl_up_sync (active, window->offset, 1);
+  const bool takes =
+      lane > 0 && active >> (lane - 1) & 1 && previous + strides.column == window->offset;
+  const bool gives = __ballot_sync (active, takes) >> lane & 2;
 
-#pragma unroll 1
-  for (int c = 0; c < (int) plan->channels && !window.flags; c++)
-    add_window<width> (
-        sink, &window, image + window.offset + c * plan->image_channel_stride,
-        gt_window_strides (plan, rank), rank,
-        gt_load_real (dtype, plan->values, point->values + c * plan->value_channel_stride));
-  return !(window.flags & GT_POINT_STRAY);
+  GT_UNROLLED_FOR (row, 4)
+    {
+      GtReal *left = image + (window->offset + row / 2 * strides.plane + row % 2 * strides.row);
+      const GtReal share = value * window->weights[0][row / 2] * window->weights[1][row % 2];
+      const GtReal right = share * window->weights[2][1], given = __shfl_up_sync (active, right, 1);
+
+      atomicAdd (left, share * window->weights[2][0] + (takes ? given : 0));
+      if (!gives)
+        atomicAdd (left + strides.column, right);
+    }
 }
 
-/* A lean kernel pushes reals, and not deterministically. */
-template <int rank, int width, bool lean> struct Push
+/* A lean kernel is linear, in three dimensions, pushes reals, and is not deterministic. */
+template <int rank, int width, bool lean> struct Push : GtVisit<rank, width, lean>
 {
-  GT_DEVICE_INLINE bool
-  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int64_t image)
-  {
-    const GtSink plain = { tiles->sink.image }, sink = lean ? plain : gt_tiles_sink (tiles);
+  static constexpr int unroll = 1;
 
-    return push_point<width> (plan, &sink, point, image, rank, lean ? width - 1 : -1,
-                              lean ? GT_REAL_DTYPE : plan->value_dtype);
+  GT_DEVICE_INLINE bool
+  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
+  {
+    const GtSink sink = gt_tiles_sink (tiles);
+    const GtWindowStrides strides = gt_window_strides (plan, rank);
+    GtTapWindow window = gt_find_window (plan, point, rank, width, Push::order, false, folds);
+
+    GT_ROLLED
+    for (int c = 0; c < (int) plan->channels && !window.flags; c++)
+      {
+        const int64_t image = point->image + c * plan->image_channel_stride;
+        const GtReal value = gt_load_real (lean ? GT_REAL_DTYPE : plan->value_dtype, plan->values,
+                                           point->values + c * plan->value_channel_stride);
+
+        if (lean && !folds && plan->channels == 1 && isfinite (value))
+          add_shared_window (sink.image + image, &window, strides, value);
+        else
+          add_window<width> (&sink, &window, image + window.offset, strides, rank, value);
+      }
+    return !(window.flags & GT_POINT_STRAY);
   }
 };
 
@@ -60,12 +84,12 @@ GT_PER_REAL (gt_choose_push) (const GtSamplePlan *plan)
 #if GT_REAL_BITS == 32
   if (plan->rank == 3 && gt_is_lean (plan, 1) && plan->value_dtype == GT_REAL_DTYPE
       && !plan->deterministic)
-    return gt_tuned_kernel<Push<3, 2, true>, 3, true>;
+    return gt_tuned_kernel<Push<3, 2, true>>;
 #endif
 
 #define PUSH_IF(RANK, WIDTH)                                                                       \
   if (plan->rank == RANK && plan->width == WIDTH)                                                  \
-    return gt_tuned_kernel<Push<RANK, WIDTH, false>, RANK, false>;
+    return gt_tuned_kernel<Push<RANK, WIDTH, false>>;
   GT_COMMON_WINDOW_SHAPES (PUSH_IF)
   return NULL;
 }

@@ -97,7 +97,7 @@ plan_tiles (const GtSamplePlan *plan, GtTiles *tiles)
 {
   const int64_t *points = plan->points.shape;
   int *threads = tiles->threads;
-  int across = 16, down = 8;
+  int across = plan->source >= GT_POINTS_AFFINE ? 16 : 32, down = 8;
 
   if (getenv ("GT_TILE"))
     sscanf (getenv ("GT_TILE"), "%d,%d", &across, &down);
@@ -107,6 +107,12 @@ plan_tiles (const GtSamplePlan *plan, GtTiles *tiles)
   threads[2] = GT_BLOCK_THREADS / (threads[0] * threads[1]);
 
   tiles->walked = points[0] > threads[0] ? 0 : points[1] > threads[1] ? 1 : 2;
+  if (gt_stages_result (plan))
+    {
+      threads[1] = threads[2] = GT_STAGED_SIDE;
+      tiles->walked = 2;
+    }
+
   tiles->total = gt_loop_size (&plan->batch);
   for (int loop = 0; loop < GT_TUNED_RANK; loop++)
     {
@@ -148,8 +154,9 @@ GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtT
     return;
 
   const int64_t loads = gt_round_up (tiles.total * GT_BLOCK_THREADS / MARKS_PER_LOAD, GT_WARP);
-  gt_launch_blocks (context, kernel, tiles.total,
-                    dim3 (tiles.threads[2], tiles.threads[1], tiles.threads[0]), 0, *plan, tiles);
+  for (; tiles.first < tiles.total; tiles.first += GT_MAX_BLOCKS)
+    gt_launch_blocks (context, kernel, tiles.total - tiles.first,
+                      dim3 (tiles.threads[2], tiles.threads[1], tiles.threads[0]), 0, *plan, tiles);
   gt_launch (context, sample_strays, loads, *plan, tiles, loads);
 }
 

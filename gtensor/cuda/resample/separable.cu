@@ -7,15 +7,14 @@
 enum
 {
   ROWS = GT_BLOCK_THREADS / GT_WARP,
-  AT_ONCE = 4, /* elements of a row that a thread sums together */
-  SPAN = GT_MAX_COLUMN_SPAN * sizeof (float) / sizeof (GtReal),
+  SPAN = GT_MAX_COLUMN_SPAN * sizeof (double) / sizeof (GtReal),
+  AT_ONCE = 8, /* elements or words of a row that a thread sums together */
 };
 
 typedef struct
 {
   int64_t rows;
   int64_t chunk, chunks; /* the columns, or elements if there are none, of one block */
-  int pitch;
 } Chunking;
 
 typedef struct
@@ -24,70 +23,88 @@ typedef struct
   GtReal weight;
 } __align__ (16) Term;
 
-/* Four bytes from any address, as floats. Reads up to the end of the next aligned word. */
+/* Sets sums[i] to its old value, or else to `base`, plus the terms, for i from `first` to `count`.
+ */
 static __device__ __forceinline__ void
-load_four_bytes (const uint8_t *bytes, GtReal *values)
+add_terms (GtensorDtype dtype, const char *source, const Term *terms, int n_terms, bool keep,
+           GtReal base, GtReal *sums, int first, int count)
 {
-  const unsigned *words = (const unsigned *) ((uintptr_t) bytes & ~(uintptr_t) 3);
-  const unsigned four =
-      __funnelshift_r (__ldg (words), __ldg (words + 1), 8 * (unsigned) (uintptr_t) bytes);
-
-  /* A byte becomes the low bits of a float of 2^23, far faster than by converting it. */
-  GT_UNROLLED_FOR (j, AT_ONCE)
-    values[j] = __uint_as_float (__byte_perm (four, 0x4b000000, 0x7440 + j)) - 0x1p23F;
-}
-
-/* Adds terms to sums[i] for each i below `count`. `readable` elements may be read. */
-static __device__ __forceinline__ void
-add_terms (GtensorDtype dtype, const char *source, const Term *terms, int n_terms, GtReal *sums,
-           int count, int64_t readable)
-{
-  const bool by_words = dtype == GTENSOR_DTYPE_UINT8;
-  const int lane = threadIdx.x, apart = by_words ? 1 : GT_WARP;
-
-  for (int first = by_words ? AT_ONCE * lane : lane; first < count; first += AT_ONCE * GT_WARP)
+  GT_ROLLED
+  for (first += threadIdx.x; first < count; first += AT_ONCE * GT_WARP)
     {
-      GtReal totals[AT_ONCE] = { 0 }, values[AT_ONCE];
-
-      if (by_words && first + 2 * AT_ONCE <= readable)
-#pragma unroll 3
-        for (int t = 0; t < n_terms; t++)
-          {
-            load_four_bytes ((const uint8_t *) source + terms[t].offset + first, values);
-            GT_UNROLLED_FOR (j, AT_ONCE)
-              totals[j] += terms[t].weight * values[j];
-          }
-      else
-#pragma unroll 2
-        for (int t = 0; t < n_terms; t++)
-          {
-            const Term term = terms[t];
-            const char *row = source + (term.offset + first) * gt_dtype_size (dtype);
-
-            GT_UNROLLED_FOR (j, AT_ONCE)
-              values[j] = first + j * apart < count ? gt_load_real (dtype, row, j * apart) : 0;
-            GT_UNROLLED_FOR (j, AT_ONCE)
-              totals[j] += term.weight * values[j];
-          }
+      GtReal totals[AT_ONCE];
 
       GT_UNROLLED_FOR (j, AT_ONCE)
-        if (by_words || first + j * apart < count)
-          sums[first + j * apart] += totals[j];
+        totals[j] = keep && first + j * GT_WARP < count ? sums[first + j * GT_WARP] : base;
+
+      GT_ROLLED
+      for (int t = 0; t < n_terms; t++)
+        {
+          const Term term = terms[t];
+          const char *row = source + (term.offset + first) * gt_dtype_size (dtype);
+          GtReal values[AT_ONCE];
+
+          GT_UNROLLED_FOR (j, AT_ONCE)
+            values[j] = first + j * GT_WARP < count ? gt_load_real (dtype, row, j * GT_WARP) : 0;
+          GT_UNROLLED_FOR (j, AT_ONCE)
+            totals[j] += term.weight * values[j];
+        }
+
+      GT_UNROLLED_FOR (j, AT_ONCE)
+        if (first + j * GT_WARP < count)
+          sums[first + j * GT_WARP] = totals[j];
     }
+}
+
+/* The same for `words` groups of four bytes, read as aligned words. A byte becomes a float by
+ * landing in the mantissa of 2^15, which is far faster than converting and accurate enough for
+ * results that are bytes too. */
+static __device__ __forceinline__ void
+add_byte_terms (const char *source, const Term *terms, int n_terms, float base, float4 *sums,
+                int words)
+{
+  const int lane = threadIdx.x;
+  float totals[AT_ONCE][4] = {}, bias = 0;
+
+  GT_ROLLED
+  for (int t = 0; t < n_terms; t++)
+    {
+      const Term term = terms[t];
+      const uintptr_t address = (uintptr_t) source + term.offset;
+      const unsigned *row = (const unsigned *) (address & ~(uintptr_t) 3) + lane;
+
+      bias += (float) term.weight * 0x1p15F;
+      GT_UNROLLED_FOR (j, AT_ONCE)
+        {
+          const bool used = lane + j * GT_WARP < words;
+          const unsigned four =
+              __funnelshift_r (used ? __ldg (row + j * GT_WARP) : 0,
+                               used ? __ldg (row + j * GT_WARP + 1) : 0, 8 * (unsigned) address);
+
+          GT_UNROLLED_FOR (b, 4)
+            totals[j][b] += (float) term.weight
+                            * __uint_as_float (__byte_perm (four, 0x47000000, 0x7404 + 16 * b));
+        }
+    }
+
+  base -= bias;
+  GT_UNROLLED_FOR (j, AT_ONCE)
+    sums[lane + j * GT_WARP] = make_float4 (totals[j][0] + base, totals[j][1] + base,
+                                            totals[j][2] + base, totals[j][3] + base);
 }
 
 /* A warp sums `count` elements of an output row, from element `first` on. */
 static __device__ __forceinline__ void
-sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, const GtOutputRow *row, int64_t first,
-         int count, Term *terms, GtReal *sums)
+sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, bool bytes, const GtOutputRow *row,
+         int64_t first, int count, Term *terms, GtReal *sums)
 {
   const int lane = threadIdx.x;
   const int64_t n_terms = row->plane.taps * row->row.taps;
   const GtReal fill = gt_row_fill (plan, row);
 
-  for (int i = lane; i < count; i += GT_WARP)
-    sums[i] = fill;
+  const char *source = (const char *) plan->source + first * gt_dtype_size (dtype);
 
+  GT_ROLLED
   for (int64_t done = 0; done < n_terms; done += GT_WARP)
     {
       Term term = { 0, 0 };
@@ -99,35 +116,46 @@ sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, const GtOutputRow *row
       if (term.weight != 0)
         terms[__popc (used & ((1U << lane) - 1))] = term;
       __syncwarp ();
-      add_terms (dtype, (const char *) plan->source + first * gt_dtype_size (dtype), terms,
-                 __popc (used), sums, count, plan->columns.source_length * plan->inner - first);
+
+      /* A word of bytes reads the next one too, which must still be in the row. */
+      const int64_t readable = plan->columns.source_length * plan->inner - first;
+      const int words =
+          bytes && done == 0 ? (int) GT_CLAMP (readable / 4 - 1, 0, (count + 3) / 4) : 0;
+      if (words > 0)
+        add_byte_terms (source, terms, __popc (used), (float) fill, (float4 *) sums, words);
+      __syncwarp ();
+      add_terms (dtype, source, terms, __popc (used), done > 0, fill, sums, 4 * words, count);
       __syncwarp ();
     }
 }
 
 static __device__ __forceinline__ void
-resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, const GtReal *sums, int pitch,
-                  int64_t lowest, const int64_t *targets, int rows, int64_t first, int columns)
+resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_bytes,
+                  const GtReal *sums, int64_t lowest, const int64_t *targets, int rows,
+                  int64_t first, int columns)
 {
   const int inner = (int) plan->inner, taps = (int) plan->columns.taps;
 
+  GT_ROLLED
   for (int element = threadIdx.y * GT_WARP + threadIdx.x; element < columns * inner;
        element += GT_BLOCK_THREADS)
     {
-      const int x = inner == 1 ? element : element / inner;
+      const int x = inner == 1 ? element : inner == 3 ? element / 3 : element / inner;
       const GtEntry entry = gt_entry (&plan->columns, first + x);
       const GtReal *column = sums + (int) (entry.start - lowest - x) * inner + element;
       GtReal totals[ROWS];
 
+      const GtReal fill = gt_lost_fill (plan, entry.lost);
       GT_UNROLLED_FOR (r, ROWS)
-        totals[r] = gt_lost_fill (plan, entry.lost);
+        totals[r] = fill;
+#pragma unroll 2
       for (int k = 0; k < taps; k++, column += inner)
         {
           const GtReal weight = __ldg (entry.weights + k);
 
           GT_UNROLLED_FOR (r, ROWS)
-            if (weight != 0)
-              totals[r] += weight * column[r * pitch];
+            if (from_bytes || weight != 0)
+              totals[r] += weight * column[r * SPAN];
         }
 
       GT_UNROLLED_FOR (r, ROWS)
@@ -142,6 +170,7 @@ find_starts (const int64_t *starts, int columns, int *spread)
 {
   int lowest = 0, highest = 0;
 
+  GT_ROLLED
   for (int x = threadIdx.x; x < columns; x += GT_WARP)
     {
       lowest = GT_MIN (lowest, (int) (starts[x] - starts[0]));
@@ -159,14 +188,15 @@ find_starts (const int64_t *starts, int columns, int *spread)
 /* A dtype of AUTO is read from the plan. */
 template <GtensorDtype source_dtype, GtensorDtype target_dtype>
 static __global__ void
-__launch_bounds__ (GT_BLOCK_THREADS)
+__launch_bounds__ (GT_BLOCK_THREADS, 4)
     resample_chunks (const __grid_constant__ GtSeparablePlan plan, const Chunking chunking)
 {
-  extern __shared__ __align__ (16) GtReal sums[];
+  __shared__ __align__ (16) GtReal sums[ROWS * SPAN];
   __shared__ Term terms[ROWS][GT_WARP];
   __shared__ int64_t targets[ROWS];
   const GtensorDtype result_dtype = target_dtype ? target_dtype : plan.target_dtype;
   const bool has_columns = plan.columns.taps > 0;
+  const bool bytes = source_dtype == GTENSOR_DTYPE_UINT8;
   const int warp = threadIdx.y;
 
   GT_BLOCK_STRIDE (step, gt_ceil_div (chunking.rows, ROWS) * chunking.chunks)
@@ -176,12 +206,12 @@ __launch_bounds__ (GT_BLOCK_THREADS)
       const int count = (int) GT_MIN (
           (has_columns ? plan.columns.target_length : plan.inner) - first, chunking.chunk);
       const GtOutputRow row = gt_output_row (&plan, strip * ROWS + GT_MIN (warp, rows - 1));
-      GtReal *own = sums + warp * chunking.pitch;
+      GtReal *own = sums + warp * SPAN;
       int spread = 0;
       const int64_t lowest =
           has_columns ? find_starts (plan.columns.starts + first, count, &spread) : 0;
 
-      sum_row (&plan, source_dtype ? source_dtype : plan.source_dtype, &row,
+      sum_row (&plan, source_dtype ? source_dtype : plan.source_dtype, bytes, &row,
                has_columns ? lowest * plan.inner : first,
                has_columns ? (spread + (int) plan.columns.taps) * (int) plan.inner : count,
                terms[warp], own);
@@ -190,8 +220,7 @@ __launch_bounds__ (GT_BLOCK_THREADS)
       __syncthreads ();
 
       if (has_columns)
-        resample_columns (&plan, result_dtype, sums, chunking.pitch, lowest, targets, rows, first,
-                          count);
+        resample_columns (&plan, result_dtype, bytes, sums, lowest, targets, rows, first, count);
       for (int i = threadIdx.x; i < count && !has_columns && warp < rows; i += GT_WARP)
         gt_store_rounded (result_dtype, plan.target, row.target + first + i, own[i]);
       __syncthreads ();
@@ -223,9 +252,7 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan
     }
 
   const int64_t length = has_columns ? plan->columns.target_length : plan->inner;
-  const int64_t capacity =
-      GT_MIN (plan->columns.source_length * plan->inner,
-              GT_MAX ((int64_t) SPAN, has_columns ? (plan->columns.taps + 2) * plan->inner : 0));
+  const int64_t capacity = GT_MIN (plan->columns.source_length * plan->inner, (int64_t) SPAN);
   const bool whole_rows = capacity == plan->columns.source_length * plan->inner;
   Chunking chunking = { rows };
 
@@ -236,7 +263,6 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan
                                    4 * SPAN));
   chunking.chunk = gt_ceil_div (length, chunking.chunks);
   chunking.chunks = gt_ceil_div (length, chunking.chunk);
-  chunking.pitch = (int) gt_round_up (capacity, AT_ONCE);
 
   auto kernel = resample_chunks<GTENSOR_DTYPE_AUTO, GTENSOR_DTYPE_AUTO>;
   if (plan->source_dtype == GT_REAL_DTYPE)
@@ -248,5 +274,5 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan
     kernel = resample_chunks<GTENSOR_DTYPE_UINT8, GTENSOR_DTYPE_UINT8>;
 #endif
   gt_launch_blocks (context, kernel, gt_ceil_div (rows, ROWS) * chunking.chunks,
-                    dim3 (GT_WARP, ROWS), ROWS * chunking.pitch * sizeof (GtReal), *plan, chunking);
+                    dim3 (GT_WARP, ROWS), 0, *plan, chunking);
 }

@@ -19,6 +19,7 @@ typedef struct
   int shape[GT_TUNED_RANK];
   int64_t counts[GT_TUNED_RANK];
   int64_t total; /* over the whole batch */
+  int64_t first; /* of this launch */
   int walked;    /* the loop that threads step along */
 
   uint8_t *strays; /* for each thread of each tile, a bit for each step */
@@ -27,6 +28,16 @@ typedef struct
 } GtTiles;
 
 typedef void (*GtTunedKernel) (GtSamplePlan plan, GtTiles tiles);
+
+/* Whether the plan's result is rows of three dense bytes, for a kernel that stages them. */
+static inline bool
+gt_stages_result (const GtSamplePlan *plan)
+{
+  return plan->mode == GT_SAMPLE_PULL && gt_dtype_size (plan->value_dtype) == 1
+         && plan->channels == 3 && plan->value_channel_stride == 1
+         && plan->points.strides[GT_SAMPLE_VALUES][2] == 3 && plan->points.shape[0] == 1
+         && plan->points.shape[1] > 8;
+}
 
 /* NULL if none suits the plan. */
 GtTunedKernel GT_PER_REAL (gt_choose_pull) (const GtSamplePlan *plan);
@@ -57,128 +68,120 @@ gt_first_point (const GtTiles *tiles, int64_t tile, int3 thread, int64_t *index)
   return tile;
 }
 
+/* A first point and how to go on from it: that of a tile, or of one thread's walk. */
 typedef struct
 {
-  int steps;
-  int64_t image, values, coordinates; /* offsets */
-  int64_t value_step, coordinate_step;
+  int64_t offsets[GT_LOOP_OPERANDS];
+  GtMatrixEntry origins[GT_TUNED_RANK]; /* coordinates, or for a grid what to add to its cells */
+} GtOrigin;
 
-  /* Fixed-point coordinates, or what to add to a grid's cell, and their change at each step. */
-  GtMatrixEntry origin[GT_TUNED_RANK], step[GT_TUNED_RANK];
-} GtWalk;
+typedef struct
+{
+  GtOrigin origin;
+  GtMatrixEntry steps[GT_TUNED_RANK][GT_TUNED_RANK]; /* of each axis's origin along each loop */
+  int extents[GT_TUNED_RANK];
+} GtTile;
 
-GT_DEVICE_INLINE GtWalk
-gt_start_walk (const GtSamplePlan *plan, const GtTiles *tiles, int64_t tile, int rank,
-               GtPointSource source)
+/* This costs as much as several points, so one thread does it for its block. */
+static __device__ __noinline__ __attribute__ ((unused)) void
+gt_open_tile (const GtSamplePlan *plan, const GtTiles *tiles, int64_t number, GtTile *tile)
 {
   const GtLoop *points = &plan->points;
-  const int walked = tiles->walked, stride = tiles->threads[walked];
   int64_t index[GT_TUNED_RANK], offsets[GT_LOOP_OPERANDS];
-  GtWalk walk;
 
-  gt_loop_offsets (
-      &plan->batch, plan->batch.rank,
-      gt_first_point (tiles, tile, make_int3 (threadIdx.x, threadIdx.y, threadIdx.z), index),
-      offsets);
+  gt_loop_offsets (&plan->batch, plan->batch.rank,
+                   gt_first_point (tiles, number, make_int3 (0, 0, 0), index), offsets);
+  const GtMatrixEntry *row = gt_matrix (plan, offsets[GT_SAMPLE_COORDINATES]);
 
-  const int64_t left = points->shape[walked]
-                       - (walked == 0   ? index[0]
-                          : walked == 1 ? index[1]
-                                        : index[2]);
-  const bool inside =
-      index[0] < points->shape[0] && index[1] < points->shape[1] && index[2] < points->shape[2];
-  walk.steps =
-      inside ? ((int) GT_MIN (left, GT_WALK_STEPS * stride) + stride - 1) >> (31 - __clz (stride))
-             : 0;
-
-  walk.image = offsets[GT_SAMPLE_IMAGE];
-  walk.values = offsets[GT_SAMPLE_VALUES];
-  walk.coordinates = offsets[GT_SAMPLE_COORDINATES];
-  walk.value_step = points->strides[GT_SAMPLE_VALUES][walked] * stride;
-  walk.coordinate_step = points->strides[GT_SAMPLE_COORDINATES][walked] * stride;
   GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
     {
-      walk.values += index[loop] * points->strides[GT_SAMPLE_VALUES][loop];
-      walk.coordinates += index[loop] * points->strides[GT_SAMPLE_COORDINATES][loop];
+      tile->extents[loop] = (int) GT_MIN (points->shape[loop] - index[loop], tiles->shape[loop]);
+      GT_UNROLLED_FOR (operand, GT_LOOP_OPERANDS)
+        offsets[operand] += index[loop] * points->strides[operand][loop];
     }
+  GT_UNROLLED_FOR (operand, GT_LOOP_OPERANDS)
+    tile->origin.offsets[operand] = offsets[operand];
 
-  GT_UNROLLED_FOR (d, rank)
+  GT_ROLLED
+  for (int d = 0; d < plan->rank; d++, row += GT_TUNED_RANK + 1)
     {
-      const GtMatrixEntry *row =
-          gt_matrix (plan, offsets[GT_SAMPLE_COORDINATES]) + d * (GT_TUNED_RANK + 1);
-      const int own = source == GT_POINTS_DISPLACED ? plan->axes[d].own_loop : -1;
+      const GtSampleAxis *axis = &plan->axes[d];
+      GtMatrixEntry own_index[GT_TUNED_RANK + 1];
 
-      if (source == GT_POINTS_FIXED_AFFINE)
+      GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
         {
-          walk.origin[d].fixed = gt_apply_fixed (row, GT_TUNED_RANK, index);
-          walk.step[d].fixed = row[walked].fixed * stride;
+          own_index[loop].fixed = plan->source == GT_POINTS_DISPLACED && loop == axis->own_loop;
+          tile->steps[d][loop] = plan->source >= GT_POINTS_AFFINE ? row[loop] : own_index[loop];
         }
-      else if (source == GT_POINTS_AFFINE)
-        {
-          walk.origin[d].real = gt_apply_real (row, GT_TUNED_RANK, index);
-          walk.step[d].real = row[walked].real * stride;
-        }
+      own_index[GT_TUNED_RANK].fixed = axis->lead;
+
+      if (plan->source == GT_POINTS_AFFINE)
+        tile->origin.origins[d].real = gt_apply_real (row, GT_TUNED_RANK, index)
+                                       + (axis->order == 0 ? plan->tie_tolerance : 0);
+      else if (plan->source == GT_POINTS_FIXED_AFFINE)
+        tile->origin.origins[d].fixed = gt_apply_fixed (row, GT_TUNED_RANK, index);
       else
-        {
-          walk.origin[d].fixed = plan->axes[d].lead
-                                 + (own == 0   ? index[0]
-                                    : own == 1 ? index[1]
-                                    : own == 2 ? index[2]
-                                               : 0);
-          walk.step[d].fixed = own == walked ? stride : 0;
-        }
+        tile->origin.origins[d].fixed = gt_apply_fixed (own_index, GT_TUNED_RANK, index);
     }
-  return walk;
+}
+
+GT_DEVICE_INLINE void
+gt_advance (const GtSamplePlan *plan, const GtTile *tile, GtOrigin *origin, int loop,
+            unsigned distance, int rank, GtPointSource source)
+{
+  origin->offsets[GT_SAMPLE_VALUES] += plan->points.strides[GT_SAMPLE_VALUES][loop] * distance;
+  origin->offsets[GT_SAMPLE_COORDINATES] +=
+      plan->points.strides[GT_SAMPLE_COORDINATES][loop] * distance;
+  GT_UNROLLED_FOR (d, rank)
+    if (source == GT_POINTS_AFFINE)
+      origin->origins[d].real += tile->steps[d][loop].real * distance;
+    else
+      origin->origins[d].fixed += tile->steps[d][loop].fixed * distance;
 }
 
 typedef struct
 {
   int32_t cells[GT_TUNED_RANK];
   GtReal fractions[GT_TUNED_RANK];
-  int64_t values, coordinates; /* offsets */
+  int64_t image, values, coordinates; /* offsets */
+  void *staged; /* where in shared memory the values go, if the kernel stages them */
 } GtPoint;
 
-/* Locates the walk's point, and moves on to the next. */
+/* `order` is that of every axis, or -1 if only the plan knows. */
 GT_DEVICE_INLINE GtPoint
-gt_next_point (const GtSamplePlan *plan, GtWalk *walk, int rank, GtPointSource source,
-               bool grid_is_double)
+gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int order,
+                 GtPointSource source, bool grid_is_double)
 {
   GtPoint point;
 
+  point.image = at->offsets[GT_SAMPLE_IMAGE];
+  point.values = at->offsets[GT_SAMPLE_VALUES];
+  point.coordinates = at->offsets[GT_SAMPLE_COORDINATES];
   GT_UNROLLED_FOR (d, rank)
     {
       const GtSampleAxis *axis = &plan->axes[d];
-      const int64_t at = walk->coordinates + axis->component_offset;
+      const int64_t entry = point.coordinates + axis->component_offset;
+      const int axis_order = order < 0 ? axis->order : order;
 
       if (source == GT_POINTS_FIXED_AFFINE)
-        point.cells[d] = gt_split_fixed (walk->origin[d].fixed, &point.fractions[d]);
+        point.cells[d] = gt_split_fixed (at->origins[d].fixed, &point.fractions[d]);
       else if (source == GT_POINTS_AFFINE || grid_is_double)
         {
           double x = source == GT_POINTS_AFFINE
-                         ? walk->origin[d].real + (axis->order == 0 ? plan->tie_tolerance : 0)
-                         : __ldg ((const double *) plan->coordinates + at);
-          double whole = gt_split_double (x, axis->order, &point.fractions[d]);
+                         ? at->origins[d].real
+                         : __ldg ((const double *) plan->coordinates + entry);
+          double whole = gt_split_double (x, axis_order, &point.fractions[d]);
           point.cells[d] =
               GT_NARROW_CELL (whole)
-              + (source == GT_POINTS_AFFINE ? axis->lead : (int32_t) walk->origin[d].fixed);
+              + (source == GT_POINTS_AFFINE ? axis->lead : (int32_t) at->origins[d].fixed);
         }
       else
         {
-          GtReal whole = gt_split_real (__ldg ((const float *) plan->coordinates + at), axis->order,
-                                        &point.fractions[d]);
-          point.cells[d] = GT_NARROW_CELL (whole) + (int32_t) walk->origin[d].fixed;
+          GtReal whole = gt_split_real (__ldg ((const float *) plan->coordinates + entry),
+                                        axis_order, &point.fractions[d]);
+          point.cells[d] = GT_NARROW_CELL (whole) + (int32_t) at->origins[d].fixed;
         }
-
-      if (source == GT_POINTS_AFFINE)
-        walk->origin[d].real += walk->step[d].real;
-      else
-        walk->origin[d].fixed += walk->step[d].fixed;
     }
-
-  point.values = walk->values;
-  point.coordinates = walk->coordinates;
-  walk->values += walk->value_step;
-  walk->coordinates += walk->coordinate_step;
   return point;
 }
 
@@ -190,32 +193,34 @@ typedef struct
   GtReal lost;
 } GtTapWindow;
 
-/* `order` is that of every axis, or -1 if only the plan knows. */
+/* Unless it `folds`, a point at a border is left as a stray. The offset is always safe to read. */
 GT_DEVICE_INLINE GtTapWindow
 gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int width, int order,
-                bool derivative)
+                bool derivative, bool folds)
 {
   GtTapWindow window;
-  bool inner = true;
+  uint32_t offset = 0;
+  bool inner = true, misses = false;
 
-  window.offset = window.flags = 0;
   window.lost = 0;
   GT_UNROLLED_FOR (d, rank)
     {
-      gt_spline_weights (order < 0 ? plan->axes[d].order : order, width, derivative,
-                         point->fractions[d], window.weights[d], 1);
-      inner &= gt_cell_is_inner (&plan->axes[d], point->cells[d]);
-      window.offset += (uint32_t) point->cells[d] * (uint32_t) plan->axes[d].stride;
+      const GtSampleAxis *axis = &plan->axes[d];
+
+      gt_spline_weights (order < 0 ? axis->order : order, width, derivative, point->fractions[d],
+                         window.weights[d], 1);
+      inner &= gt_cell_is_inner (axis, point->cells[d]);
+      misses |= gt_misses_axis (axis, point->cells[d], point->cells[d]);
+      offset += (uint32_t) point->cells[d] * (uint32_t) axis->stride;
     }
-  if (inner)
+
+  window.offset = inner ? offset : 0;
+  window.flags = inner ? 0 : misses ? GT_POINT_OUTSIDE : GT_POINT_STRAY;
+  if (!folds || window.flags != GT_POINT_STRAY)
     return window;
 
-  GT_UNROLLED_FOR (d, rank)
-    if (gt_misses_axis (&plan->axes[d], point->cells[d], point->cells[d]))
-      window.flags = GT_POINT_OUTSIDE;
-  if (window.flags)
-    return window;
-
+  window.offset = offset;
+  window.flags = 0;
   GT_UNROLLED_FOR (d, rank)
     if (!gt_cell_is_inner (&plan->axes[d], point->cells[d]))
       {
@@ -250,47 +255,128 @@ gt_next_plane (GtTapWindow *window, int rank, int width)
         k + 1 < width ? window->weights[0][GT_MIN (k + 1, GT_MAX_TAPS - 1)] : first;
 }
 
-/* Runs `Visit::point (plan, tiles, point, image offset)` at each point; it returns false for a
- * stray. */
-template <typename Visit>
-GT_DEVICE_INLINE void
-gt_walk_tiles (const GtSamplePlan *plan, const GtTiles *tiles, int rank, GtPointSource source,
-               bool grid_is_double)
+/* Rows of bytes that are not whole words go through shared memory, so that they are written once.
+ * The tile is one plane, walked along its rows. A row there has its place's alignment. */
+enum
 {
-  const int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  GT_STAGED_SIDE = 16,
+  GT_STAGED_PIXEL = 3,
+  GT_STAGED_PITCH = GT_STAGED_SIDE * GT_WALK_STEPS * GT_STAGED_PIXEL + 4,
+};
 
-  GT_BLOCK_STRIDE (tile, tiles->total)
+GT_DEVICE_INLINE void
+gt_write_staged_row (char *row, const char *staged, int size)
+{
+  const int head = GT_MIN ((int) (-(uintptr_t) row % 4), size), tail = head + (size - head) / 4 * 4;
+
+  GT_ROLLED
+  for (int i = head + 4 * threadIdx.x; i < tail; i += 4 * GT_STAGED_SIDE)
+    *(uint32_t *) (row + i) = *(const uint32_t *) (staged + i);
+
+  const int edge = threadIdx.x < 4 ? threadIdx.x : tail + threadIdx.x - 4;
+  if (edge < (threadIdx.x < 4 ? head : size))
+    row[edge] = staged[edge];
+}
+
+/* A Visit has `rank`, `order` (-1 unless it is lean), `unroll`, `stages`, and a function `point`
+ * that returns false for a stray. Lean ones first take all their steps without the code for
+ * borders, which lets the loads of several steps overlap, and then go back for what that left. */
+template <typename Visit>
+GT_DEVICE_INLINE unsigned
+gt_walk (const GtSamplePlan *plan, const GtTiles *tiles, const GtTile *tile, char *staged,
+         GtPointSource source, bool grid_is_double)
+{
+  const int walked = tiles->walked, stride = tiles->threads[walked];
+  const int own[GT_TUNED_RANK] = { (int) threadIdx.z, (int) threadIdx.y, (int) threadIdx.x };
+  GtOrigin origin = tile->origin;
+  bool inside = true;
+
+  GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
     {
-      GtWalk walk = gt_start_walk (plan, tiles, tile, rank, source);
-      unsigned strays = 0;
+      gt_advance (plan, tile, &origin, loop, own[loop], Visit::rank, source);
+      inside &= own[loop] < tile->extents[loop];
+    }
 
-#pragma unroll 1
-      for (int step = 0; step < walk.steps; step++)
+  const int left = tile->extents[walked] - (walked == 0 ? own[0] : walked == 1 ? own[1] : own[2]);
+  const int steps = inside ? (left + stride - 1) >> (31 - __clz (stride)) : 0;
+  auto visit = [&] (const GtOrigin *at, int step, bool folds) {
+    GtPoint point = gt_locate_point (plan, at, Visit::rank, Visit::order, source, grid_is_double);
+
+    point.staged = staged + (own[2] + step * GT_STAGED_SIDE) * GT_STAGED_PIXEL;
+    return Visit::point (plan, tiles, &point, folds) ? 0U : 1U << step;
+  };
+
+  unsigned pending = (1U << steps) - 1, strays = 0;
+  if (Visit::order >= 0 && (steps == GT_WALK_STEPS || Visit::unroll == 1))
+    {
+      GtOrigin at = origin;
+
+      pending = 0;
+#pragma unroll Visit::unroll
+      for (int step = 0; step < (Visit::unroll == 1 ? steps : GT_WALK_STEPS); step++)
         {
-          const GtPoint point = gt_next_point (plan, &walk, rank, source, grid_is_double);
-
-          if (!Visit::point (plan, tiles, &point, walk.image))
-            strays |= 1U << step;
+          pending |= visit (&at, step, false);
+          gt_advance (plan, tile, &at, walked, stride, Visit::rank, source);
         }
-      tiles->strays[tile * GT_BLOCK_THREADS + thread] = (uint8_t) strays;
+    }
+
+  for (; pending; pending &= pending - 1)
+    {
+      const int step = __ffs (pending) - 1;
+      GtOrigin at = origin;
+
+      gt_advance (plan, tile, &at, walked, step * stride, Visit::rank, source);
+      strays |= visit (&at, step, true);
+    }
+  return strays;
+}
+
+template <typename Visit>
+static __global__ void
+__launch_bounds__ (GT_BLOCK_THREADS, Visit::blocks)
+    gt_tuned_kernel (const __grid_constant__ GtSamplePlan plan,
+                     const __grid_constant__ GtTiles tiles)
+{
+  __shared__ GtTile shared_tile;
+  __shared__ __align__ (4) char rows[Visit::stages ? GT_STAGED_SIDE * GT_STAGED_PITCH : 4];
+  const int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  const int64_t number = tiles.first + blockIdx.x;
+  const GtTile *tile = &shared_tile;
+  unsigned strays;
+
+  if (thread == 0)
+    gt_open_tile (&plan, &tiles, number, &shared_tile);
+  __syncthreads ();
+
+  char *row = (char *) plan.values + tile->origin.offsets[GT_SAMPLE_VALUES]
+              + threadIdx.y * plan.points.strides[GT_SAMPLE_VALUES][1];
+  char *staged = rows + threadIdx.y * GT_STAGED_PITCH + (uintptr_t) row % 4;
+
+  if (Visit::order < 0)
+    strays = gt_walk<Visit> (&plan, &tiles, tile, staged, plan.source, plan.grid_is_double);
+  else if (plan.source == GT_POINTS_FIXED_AFFINE)
+    strays = gt_walk<Visit> (&plan, &tiles, tile, staged, GT_POINTS_FIXED_AFFINE, false);
+  else
+    strays = gt_walk<Visit> (&plan, &tiles, tile, staged, GT_POINTS_GRID, false);
+  tiles.strays[number * GT_BLOCK_THREADS + thread] = (uint8_t) strays;
+
+  if (Visit::stages)
+    {
+      __syncwarp ();
+      if (threadIdx.y < tile->extents[1])
+        gt_write_staged_row (row, staged, tile->extents[2] * GT_STAGED_PIXEL);
     }
 }
 
-/* With `lean`, the commonest sources of points each get a loop of their own. */
-template <typename Visit, int rank, bool lean>
-static __global__ void
-__launch_bounds__ (GT_BLOCK_THREADS) gt_tuned_kernel (const __grid_constant__ GtSamplePlan plan,
-                                                      const __grid_constant__ GtTiles tiles)
+/* What most Visits have. Fewer registers let more blocks hide each other's latency. */
+template <int RANK, int WIDTH, bool lean> struct GtVisit
 {
-  if (lean && plan.source == GT_POINTS_FIXED_AFFINE)
-    gt_walk_tiles<Visit> (&plan, &tiles, rank, GT_POINTS_FIXED_AFFINE, false);
-  else if (lean)
-    gt_walk_tiles<Visit> (&plan, &tiles, rank,
-                          plan.source == GT_POINTS_GRID ? GT_POINTS_GRID : GT_POINTS_DISPLACED,
-                          false);
-  else
-    gt_walk_tiles<Visit> (&plan, &tiles, rank, plan.source, plan.grid_is_double);
-}
+  static constexpr int rank = RANK;
+  static constexpr int order = lean ? WIDTH - 1 : -1;
+  static constexpr int unroll = WIDTH == 1 ? GT_WALK_STEPS : WIDTH == 2 ? 4 : 1;
+  static constexpr int blocks = GT_REAL_BITS == 64 ? 2 : WIDTH == 1 ? 5 : WIDTH <= 4 ? 4 : 3;
+  static constexpr bool stages = false;
+};
 
 /* Whether a lean kernel can take the plan's points, and all axes have this order. */
 static inline bool
