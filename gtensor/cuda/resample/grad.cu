@@ -50,7 +50,7 @@ grad_point (const GtSamplePlan *plan, const GtPoint *point, int rank, int order,
   GtTapWindow values = gt_find_window (plan, point, rank, width, order, false, folds);
   GtTapWindow slopes = gt_find_window (plan, point, rank, width, order, true, folds);
   GtReal total[GT_TUNED_RANK] = { 0 };
-  bool settled = !((values.flags | slopes.flags) & GT_POINT_STRAY);
+  bool settled = !values.stray && !slopes.stray;
 
 #pragma unroll 1
   for (int c = 0; c < (int) plan->channels; c++)
@@ -58,10 +58,9 @@ grad_point (const GtSamplePlan *plan, const GtPoint *point, int rank, int order,
       GtReal *value = (GtReal *) plan->values + point->values + c * plan->value_channel_stride;
       GtReal gradient[GT_TUNED_RANK] = { 0 };
 
-      if (!values.flags)
+      if (values.summed)
         sum_slopes<width> (&values, &slopes,
-                           (const GtReal *) plan->image + point->image + values.offset
-                               + c * plan->image_channel_stride,
+                           gt_settled ((const GtReal *) plan->image + point->image + values.offset + c * plan->image_channel_stride),
                            gt_window_strides (plan, rank), rank, gradient);
 
       GT_UNROLLED_FOR (d, rank)
@@ -69,7 +68,7 @@ grad_point (const GtSamplePlan *plan, const GtPoint *point, int rank, int order,
           settled &= gradient[d] == gradient[d];
           if (!plan->gradient)
             value[plan->axes[d].component] = gradient[d];
-          else if (!values.flags)
+          else if (values.summed)
             total[d] += gradient[d] * *value;
         }
     }

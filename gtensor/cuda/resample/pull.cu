@@ -79,7 +79,7 @@ add_pixel_pair (const uint8_t *pixels, int channels, const GtReal *weights, GtRe
 GT_DEVICE_INLINE GtReal
 fill_share (const GtSamplePlan *plan, const GtTapWindow *window)
 {
-  return gt_fill_share ((GtReal) plan->fill, (GtReal) plan->tap_fill, window->lost, window->flags);
+  return gt_fill_share ((GtReal) plan->fill, (GtReal) plan->tap_fill, window->lost, window->summed ? 0 : GT_POINT_OUTSIDE);
 }
 
 /* Linear, in pictures of interleaved bytes. */
@@ -91,20 +91,20 @@ template <int channels> struct PullPixels : GtVisit<2, 2, true>
   point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
   {
     const GtTapWindow window = gt_find_window (plan, point, 2, 2, 1, false, folds);
-    const uint8_t *first = (const uint8_t *) plan->image + point->image + window.offset;
+    const uint8_t *image = gt_settled ((const uint8_t *) plan->image + point->image);
     const GtReal share = fill_share (plan, &window);
     GtReal sums[4] = { share, share, share, share };
     uchar4 pixel;
 
     GT_UNROLLED_FOR (y, 2)
-      add_pixel_pair (first + y * (int32_t) plan->axes[0].stride, channels, window.weights[1],
-                      window.flags ? 0 : window.weights[0][y], sums);
+      add_pixel_pair (image + (window.offset + y * (int32_t) plan->axes[0].stride), channels, window.weights[1],
+                      window.summed ? window.weights[0][y] : 0, sums);
 
     GT_UNROLLED_FOR (c, channels)
       gt_store_real (GTENSOR_DTYPE_UINT8, stages ? point->staged : &pixel, c, sums[c] + 0.5F);
     if (!stages)
       *(uchar4 *) ((uint8_t *) plan->values + point->values) = pixel;
-    return !(window.flags & GT_POINT_STRAY);
+    return !window.stray;
   }
 };
 
@@ -119,24 +119,22 @@ struct Pull : GtVisit<rank, width, lean>
     GtTapWindow window = gt_find_window (plan, point, rank, width, Pull::order, false, folds);
     GtWindowStrides strides = gt_window_strides (plan, rank);
     const GtReal share = fill_share (plan, &window);
-    bool settled = !(window.flags & GT_POINT_STRAY);
+    bool settled = !window.stray;
 
     strides.column = lean ? 1 : strides.column;
     GT_ROLLED
     for (int c = 0; c < (lean ? 1 : (int) plan->channels); c++)
       {
-        const char *image =
-            (const char *) plan->image
-            + (point->image + c * plan->image_channel_stride) * gt_dtype_size (dtype);
+        const char *image = gt_settled ((const char *) plan->image + (point->image + c * plan->image_channel_stride) * gt_dtype_size (dtype));
         const int64_t to = point->values + c * plan->value_channel_stride;
         GtReal sum = 0;
 
         /* A small window is read even if it is not needed, so that there is no branch. */
-        if ((width == 2 && !folds) || !window.flags)
+        if ((width == 2 && !folds) || window.summed)
           sum = sum_window<width> (&window, image, strides, rank, dtype);
-        sum = window.flags ? share : folds ? sum + share : sum;
+        sum = window.summed ? (folds ? sum + share : sum) : share;
 
-        if (gt_dtype_is_float (dtype) && !window.flags && sum != sum)
+        if (gt_dtype_is_float (dtype) && window.summed && sum != sum)
           settled &=
               folds && !gt_has_zero_weight (&window.weights[0][0], GT_MAX_TAPS, 1, rank, width);
         if ((lean && width == 2) || plan->value_dtype == dtype)
@@ -158,22 +156,20 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
     const int size = known_size ? known_size : gt_dtype_size (plan->image_dtype);
     const GtTapWindow window =
         gt_find_window (plan, point, rank, width, width == 1 ? 0 : -1, false, folds);
-    bool settled = !(window.flags & GT_POINT_STRAY);
+    bool settled = !window.stray;
 
     GT_ROLLED
     for (int c = 0; c < (known_size ? 1 : (int) plan->channels); c++)
       {
-        const char *sample = (const char *) plan->image
-                             + (point->image + c * plan->image_channel_stride) * size
-                             + (int64_t) (window.flags ? 0 : window.offset) * size;
+        const char *sample = gt_settled ((const char *) plan->image + (point->image + c * plan->image_channel_stride) * size) + (int64_t) window.offset * size;
         const uint64_t bits = size == 1   ? __ldg ((const uint8_t *) sample)
                               : size == 2 ? __ldg ((const uint16_t *) sample)
                               : size == 4 ? __ldg ((const uint32_t *) sample)
                                           : __ldg ((const uint64_t *) sample);
 
         gt_store_bits (size, plan->values, point->values + c * plan->value_channel_stride,
-                       window.flags ? gt_load_bits (size, &plan->fill_element, 0) : bits);
-        if (width > 1 && !window.flags)
+                       window.summed ? bits : gt_load_bits (size, &plan->fill_element, 0));
+        if (width > 1 && window.summed)
           settled &= gt_window_is_uniform (plan, rank, width, size, sample);
       }
     return settled;

@@ -63,7 +63,7 @@ template <int rank, int width, bool lean> struct Push : GtVisit<rank, width, lea
     GtTapWindow window = gt_find_window (plan, point, rank, width, Push::order, false, folds);
 
     GT_ROLLED
-    for (int c = 0; c < (int) plan->channels && !window.flags; c++)
+    for (int c = 0; c < (int) plan->channels && window.summed; c++)
       {
         const int64_t image = point->image + c * plan->image_channel_stride;
         const GtReal value = gt_load_real (lean ? GT_REAL_DTYPE : plan->value_dtype, plan->values,
@@ -74,7 +74,7 @@ template <int rank, int width, bool lean> struct Push : GtVisit<rank, width, lea
         else
           add_window<width> (&sink, &window, image + window.offset, strides, rank, value);
       }
-    return !(window.flags & GT_POINT_STRAY);
+    return !window.stray;
   }
 };
 

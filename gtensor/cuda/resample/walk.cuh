@@ -13,6 +13,15 @@
 
 #define GT_WALK_STEPS 8
 
+/* Hides how a value was computed. Otherwise nvcc redoes its 64-bit arithmetic at every use. */
+template <typename Wide>
+GT_DEVICE_INLINE Wide
+gt_settled (Wide value)
+{
+  asm("" : "+l"(value));
+  return value;
+}
+
 typedef struct
 {
   int threads[GT_TUNED_RANK]; /* powers of two */
@@ -144,6 +153,7 @@ typedef struct
   int32_t cells[GT_TUNED_RANK];
   GtReal fractions[GT_TUNED_RANK];
   int64_t image, values, coordinates; /* offsets */
+  bool may_overflow;
   void *staged; /* where in shared memory the values go, if the kernel stages them */
 } GtPoint;
 
@@ -154,13 +164,15 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
 {
   GtPoint point;
 
+  point.may_overflow = source != GT_POINTS_FIXED_AFFINE;
   point.image = at->offsets[GT_SAMPLE_IMAGE];
   point.values = at->offsets[GT_SAMPLE_VALUES];
   point.coordinates = at->offsets[GT_SAMPLE_COORDINATES];
   GT_UNROLLED_FOR (d, rank)
     {
       const GtSampleAxis *axis = &plan->axes[d];
-      const int64_t entry = point.coordinates + axis->component_offset;
+      const int size = grid_is_double ? sizeof (double) : sizeof (float);
+      const char *entry = gt_settled ((const char *) plan->coordinates + axis->component_offset * size) + point.coordinates * size;
       const int axis_order = order < 0 ? axis->order : order;
 
       if (source == GT_POINTS_FIXED_AFFINE)
@@ -169,7 +181,7 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
         {
           double x = source == GT_POINTS_AFFINE
                          ? at->origins[d].real
-                         : __ldg ((const double *) plan->coordinates + entry);
+                         : __ldg ((const double *) entry);
           double whole = gt_split_double (x, axis_order, &point.fractions[d]);
           point.cells[d] =
               GT_NARROW_CELL (whole)
@@ -177,7 +189,7 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
         }
       else
         {
-          GtReal whole = gt_split_real (__ldg ((const float *) plan->coordinates + entry),
+          GtReal whole = gt_split_real (__ldg ((const float *) entry),
                                         axis_order, &point.fractions[d]);
           point.cells[d] = GT_NARROW_CELL (whole) + (int32_t) at->origins[d].fixed;
         }
@@ -189,7 +201,8 @@ typedef struct
 {
   GtReal weights[GT_TUNED_RANK][GT_MAX_TAPS];
   int32_t offset;
-  int32_t flags;
+  bool summed; /* neither outside nor a stray */
+  bool stray;
   GtReal lost;
 } GtTapWindow;
 
@@ -210,17 +223,18 @@ gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int wi
       gt_spline_weights (order < 0 ? axis->order : order, width, derivative, point->fractions[d],
                          window.weights[d], 1);
       inner &= gt_cell_is_inner (axis, point->cells[d]);
-      misses |= gt_misses_axis (axis, point->cells[d], point->cells[d]);
+      misses |= point->may_overflow ? gt_misses_axis (axis, point->cells[d], point->cells[d]) : (point->cells[d] < axis->first_hit) | (point->cells[d] > axis->last_hit);
       offset += (uint32_t) point->cells[d] * (uint32_t) axis->stride;
     }
 
   window.offset = inner ? offset : 0;
-  window.flags = inner ? 0 : misses ? GT_POINT_OUTSIDE : GT_POINT_STRAY;
-  if (!folds || window.flags != GT_POINT_STRAY)
+  window.summed = inner;
+  window.stray = !inner & !misses;
+  if (!folds || !window.stray)
     return window;
 
   window.offset = offset;
-  window.flags = 0;
+  int32_t flags = 0;
   GT_UNROLLED_FOR (d, rank)
     if (!gt_cell_is_inner (&plan->axes[d], point->cells[d]))
       {
@@ -228,13 +242,14 @@ gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int wi
         GtReal lost;
         int32_t start =
             gt_fold_window (*axis, axis->extension.period > 0, width, point->cells[d],
-                            point->fractions[d], window.weights[d], 1, &lost, &window.flags);
+                            point->fractions[d], window.weights[d], 1, &lost, &flags);
 
         window.offset += (uint32_t) (start - point->cells[d]) * (uint32_t) axis->stride;
         window.lost = gt_combine_lost (window.lost, lost);
       }
-  window.flags |= window.lost != 0 && gt_lost_weight_strays (plan) ? GT_POINT_STRAY : 0;
-  window.flags = window.flags & GT_POINT_OUTSIDE ? GT_POINT_OUTSIDE : window.flags;
+  flags |= window.lost != 0 && gt_lost_weight_strays (plan) ? GT_POINT_STRAY : 0;
+  window.summed = flags == 0;
+  window.stray = flags == GT_POINT_STRAY;
   return window;
 }
 
@@ -309,14 +324,18 @@ gt_walk (const GtSamplePlan *plan, const GtTiles *tiles, const GtTile *tile, cha
   unsigned pending = (1U << steps) - 1, strays = 0;
   if (Visit::order >= 0 && (steps == GT_WALK_STEPS || Visit::unroll == 1))
     {
-      GtOrigin at = origin;
+      GtOrigin at = origin, change = {};
 
+      gt_advance (plan, tile, &change, walked, stride, Visit::rank, source);
       pending = 0;
 #pragma unroll Visit::unroll
       for (int step = 0; step < (Visit::unroll == 1 ? steps : GT_WALK_STEPS); step++)
         {
           pending |= visit (&at, step, false);
-          gt_advance (plan, tile, &at, walked, stride, Visit::rank, source);
+          at.offsets[GT_SAMPLE_VALUES] += gt_settled (change.offsets[GT_SAMPLE_VALUES]);
+          at.offsets[GT_SAMPLE_COORDINATES] += gt_settled (change.offsets[GT_SAMPLE_COORDINATES]);
+          GT_UNROLLED_FOR (d, Visit::rank)
+            at.origins[d].fixed += gt_settled (change.origins[d].fixed);
         }
     }
 
