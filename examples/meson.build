@@ -1,0 +1,1 @@
+executable('rotate', 'rotate.c', dependencies: [gtensor_dep, cc.find_library('m')])

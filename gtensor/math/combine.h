@@ -10,7 +10,8 @@ GT_INLINE void
 gt_combine (GtensorDtype dtype, GtensorReduce reduce, void *element, const void *value)
 {
   const int size = gt_dtype_size (dtype);
-  const int64_t old_bits = gt_load_signed (size, element, 0), bits = gt_load_signed (size, value, 0);
+  const int64_t old_bits = gt_load_signed (size, element, 0),
+                bits = gt_load_signed (size, value, 0);
 
   if (reduce != GTENSOR_REDUCE_SUM || dtype == GTENSOR_DTYPE_BOOL)
     {

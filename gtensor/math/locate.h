@@ -10,13 +10,13 @@
 #define GT_DEFINE_SPLIT(name, Type, floor)                                                         \
   GT_INLINE Type name (Type x, int order, GtReal *fraction)                                        \
   {                                                                                                \
-    const Type half = order % 2 ? 0 : (Type) 0.5;                                                  \
+    const Type half = (Type) 0.5;                                                                  \
     Type whole = floor (x);                                                                        \
     Type rest = x - whole;                                                                         \
-    Type carry = rest >= 1 - half ? 1 : 0;                                                         \
+    Type carry = rest >= half ? 1 : 0;                                                             \
                                                                                                    \
-    *fraction = (GtReal) (rest + (half - carry));                                                  \
-    return whole + carry;                                                                          \
+    *fraction = (GtReal) (order % 2 ? rest : rest + (half - carry));                               \
+    return order % 2 ? whole : whole + carry;                                                      \
   }
 
 GT_DEFINE_SPLIT (gt_split_real, GtReal, GT_REAL_MATH (floor))
@@ -24,8 +24,7 @@ GT_DEFINE_SPLIT (gt_split_double, double, floor)
 
 /* A 32-bit cell for tuned kernels. NaN and huge coordinates come out beyond their reach. */
 #define GT_NARROW_CELL(whole)                                                                      \
-  ((int32_t) (((whole) < GT_TUNED_REACH) & ((whole) > -GT_TUNED_REACH) ? (whole)                   \
-                                                                       : -1.5F * GT_TUNED_REACH))
+  ((int32_t) (fabsf ((float) (whole)) < GT_TUNED_REACH / 2 ? (whole) : -1.5F * GT_TUNED_REACH))
 
 GT_INLINE int32_t
 gt_split_fixed (int64_t x, GtReal *fraction)

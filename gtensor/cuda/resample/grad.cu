@@ -60,7 +60,8 @@ grad_point (const GtSamplePlan *plan, const GtPoint *point, int rank, int order,
 
       if (values.summed)
         sum_slopes<width> (&values, &slopes,
-                           gt_settled ((const GtReal *) plan->image + point->image + values.offset + c * plan->image_channel_stride),
+                           gt_settled ((const GtReal *) plan->image + point->image + values.offset
+                                       + c * plan->image_channel_stride),
                            gt_window_strides (plan, rank), rank, gradient);
 
       GT_UNROLLED_FOR (d, rank)

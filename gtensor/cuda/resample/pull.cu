@@ -79,7 +79,8 @@ add_pixel_pair (const uint8_t *pixels, int channels, const GtReal *weights, GtRe
 GT_DEVICE_INLINE GtReal
 fill_share (const GtSamplePlan *plan, const GtTapWindow *window)
 {
-  return gt_fill_share ((GtReal) plan->fill, (GtReal) plan->tap_fill, window->lost, window->summed ? 0 : GT_POINT_OUTSIDE);
+  return gt_fill_share ((GtReal) plan->fill, (GtReal) plan->tap_fill, window->lost,
+                        window->summed ? 0 : GT_POINT_OUTSIDE);
 }
 
 /* Linear, in pictures of interleaved bytes. */
@@ -97,8 +98,8 @@ template <int channels> struct PullPixels : GtVisit<2, 2, true>
     uchar4 pixel;
 
     GT_UNROLLED_FOR (y, 2)
-      add_pixel_pair (image + (window.offset + y * (int32_t) plan->axes[0].stride), channels, window.weights[1],
-                      window.summed ? window.weights[0][y] : 0, sums);
+      add_pixel_pair (image + (window.offset + y * (int32_t) plan->axes[0].stride), channels,
+                      window.weights[1], window.summed ? window.weights[0][y] : 0, sums);
 
     GT_UNROLLED_FOR (c, channels)
       gt_store_real (GTENSOR_DTYPE_UINT8, stages ? point->staged : &pixel, c, sums[c] + 0.5F);
@@ -125,7 +126,9 @@ struct Pull : GtVisit<rank, width, lean>
     GT_ROLLED
     for (int c = 0; c < (lean ? 1 : (int) plan->channels); c++)
       {
-        const char *image = gt_settled ((const char *) plan->image + (point->image + c * plan->image_channel_stride) * gt_dtype_size (dtype));
+        const char *image =
+            gt_settled ((const char *) plan->image
+                        + (point->image + c * plan->image_channel_stride) * gt_dtype_size (dtype));
         const int64_t to = point->values + c * plan->value_channel_stride;
         GtReal sum = 0;
 
@@ -161,7 +164,9 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
     GT_ROLLED
     for (int c = 0; c < (known_size ? 1 : (int) plan->channels); c++)
       {
-        const char *sample = gt_settled ((const char *) plan->image + (point->image + c * plan->image_channel_stride) * size) + (int64_t) window.offset * size;
+        const char *sample = gt_settled ((const char *) plan->image
+                                         + (point->image + c * plan->image_channel_stride) * size)
+                             + (int64_t) window.offset * size;
         const uint64_t bits = size == 1   ? __ldg ((const uint8_t *) sample)
                               : size == 2 ? __ldg ((const uint16_t *) sample)
                               : size == 4 ? __ldg ((const uint32_t *) sample)

@@ -4,9 +4,6 @@
 
 #include "gtensor/cuda/resample/walk.cuh"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum
 {
   MARKS_PER_LOAD = sizeof (uint4),
@@ -97,12 +94,11 @@ plan_tiles (const GtSamplePlan *plan, GtTiles *tiles)
 {
   const int64_t *points = plan->points.shape;
   int *threads = tiles->threads;
-  int across = plan->source >= GT_POINTS_AFFINE ? 16 : 32, down = 8;
+  /* A grid is read best in long rows, and an image under a matrix in squares. */
+  const int across = plan->source >= GT_POINTS_AFFINE ? 16 : 32;
 
-  if (getenv ("GT_TILE"))
-    sscanf (getenv ("GT_TILE"), "%d,%d", &across, &down);
   threads[2] = fit_threads (across, points[2]);
-  threads[1] = fit_threads (points[0] > 1 ? down : GT_BLOCK_THREADS / threads[2], points[1]);
+  threads[1] = fit_threads (GT_BLOCK_THREADS / threads[2], points[1]);
   threads[0] = fit_threads (GT_MIN (GT_BLOCK_THREADS / (threads[2] * threads[1]), 64), points[0]);
   threads[2] = GT_BLOCK_THREADS / (threads[0] * threads[1]);
 
@@ -125,9 +121,8 @@ plan_tiles (const GtSamplePlan *plan, GtTiles *tiles)
 static GtTunedKernel
 choose_kernel (const GtSamplePlan *plan)
 {
-  /* A few points for each image would leave most of a block idle. */
-  if (plan->width == 0 || plan->channels > INT32_MAX
-      || (gt_loop_size (&plan->points) < 16 && gt_loop_size (&plan->batch) > 256))
+  /* A handful of points for each image would leave most of a block idle. */
+  if (plan->width == 0 || plan->channels > INT32_MAX || gt_loop_size (&plan->points) < 8)
     return NULL;
   if (plan->mode == GT_SAMPLE_PUSH)
     return GT_PER_REAL (gt_choose_push) (plan);

@@ -8,13 +8,15 @@ enum
 {
   ROWS = GT_BLOCK_THREADS / GT_WARP,
   SPAN = GT_MAX_COLUMN_SPAN * sizeof (double) / sizeof (GtReal),
+  ENOUGH_BLOCKS = 2000,
   AT_ONCE = 8, /* elements or words of a row that a thread sums together */
 };
 
 typedef struct
 {
   int64_t rows;
-  int64_t chunk, chunks; /* the columns, or elements if there are none, of one block */
+  int64_t chunk;         /* the columns, or elements if there are none, that fit shared memory */
+  int64_t group, groups; /* those of one block */
 } Chunking;
 
 typedef struct
@@ -65,6 +67,7 @@ add_byte_terms (const char *source, const Term *terms, int n_terms, float base, 
 {
   const int lane = threadIdx.x;
   float totals[AT_ONCE][4] = {}, bias = 0;
+  uint2 pairs[AT_ONCE] = {};
 
   GT_ROLLED
   for (int t = 0; t < n_terms; t++)
@@ -76,10 +79,9 @@ add_byte_terms (const char *source, const Term *terms, int n_terms, float base, 
       bias += (float) term.weight * 0x1p15F;
       GT_UNROLLED_FOR (j, AT_ONCE)
         {
-          const bool used = lane + j * GT_WARP < words;
-          const unsigned four =
-              __funnelshift_r (used ? __ldg (row + j * GT_WARP) : 0,
-                               used ? __ldg (row + j * GT_WARP + 1) : 0, 8 * (unsigned) address);
+          if (lane + j * GT_WARP < words)
+            pairs[j] = make_uint2 (__ldg (row + j * GT_WARP), __ldg (row + j * GT_WARP + 1));
+          const unsigned four = __funnelshift_r (pairs[j].x, pairs[j].y, 8 * (unsigned) address);
 
           GT_UNROLLED_FOR (b, 4)
             totals[j][b] += (float) term.weight
@@ -93,46 +95,59 @@ add_byte_terms (const char *source, const Term *terms, int n_terms, float base, 
                                             totals[j][2] + base, totals[j][3] + base);
 }
 
-/* A warp sums `count` elements of an output row, from element `first` on. */
-static __device__ __forceinline__ void
-sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, bool bytes, const GtOutputRow *row,
-         int64_t first, int count, Term *terms, GtReal *sums)
+/* A warp lists those of 32 terms, from `first` on, whose weight is not 0, and counts them. */
+static __device__ __forceinline__ int
+list_terms (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first, Term *terms)
 {
   const int lane = threadIdx.x;
-  const int64_t n_terms = row->plane.taps * row->row.taps;
-  const GtReal fill = gt_row_fill (plan, row);
+  Term term = { 0, 0 };
 
+  if (first + lane < row->plane.taps * row->row.taps)
+    term.weight = gt_row_term (plan, row, first + lane, &term.offset);
+
+  const unsigned used = __ballot_sync (GT_WHOLE_WARP, term.weight != 0);
+  __syncwarp ();
+  if (term.weight != 0)
+    terms[__popc (used & ((1U << lane) - 1))] = term;
+  __syncwarp ();
+  return __popc (used);
+}
+
+/* One output row, with the first of its terms. */
+typedef struct
+{
+  Term terms[GT_WARP];
+  GtOutputRow row;
+  GtReal fill;
+  int listed;
+} Row;
+
+/* A warp sums `count` elements of an output row, from element `first` on. */
+static __device__ __forceinline__ void
+sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, bool bytes, const Row *row, int64_t first,
+         int count, Term *more_terms, GtReal *sums)
+{
   const char *source = (const char *) plan->source + first * gt_dtype_size (dtype);
 
+  /* A word of bytes reads the next one too, which must still be in the row. */
+  const int64_t readable = plan->columns.source_length * plan->inner - first;
+  const int words = bytes ? (int) GT_CLAMP (readable / 4 - 1, 0, (count + 3) / 4) : 0;
+
+  if (words > 0)
+    add_byte_terms (source, row->terms, row->listed, (float) row->fill, (float4 *) sums, words);
+  __syncwarp ();
+  add_terms (dtype, source, row->terms, row->listed, false, row->fill, sums, 4 * words, count);
+
   GT_ROLLED
-  for (int64_t done = 0; done < n_terms; done += GT_WARP)
-    {
-      Term term = { 0, 0 };
-
-      if (done + lane < n_terms)
-        term.weight = gt_row_term (plan, row, done + lane, &term.offset);
-
-      const unsigned used = __ballot_sync (GT_WHOLE_WARP, term.weight != 0);
-      if (term.weight != 0)
-        terms[__popc (used & ((1U << lane) - 1))] = term;
-      __syncwarp ();
-
-      /* A word of bytes reads the next one too, which must still be in the row. */
-      const int64_t readable = plan->columns.source_length * plan->inner - first;
-      const int words =
-          bytes && done == 0 ? (int) GT_CLAMP (readable / 4 - 1, 0, (count + 3) / 4) : 0;
-      if (words > 0)
-        add_byte_terms (source, terms, __popc (used), (float) fill, (float4 *) sums, words);
-      __syncwarp ();
-      add_terms (dtype, source, terms, __popc (used), done > 0, fill, sums, 4 * words, count);
-      __syncwarp ();
-    }
+  for (int64_t done = GT_WARP; done < row->row.plane.taps * row->row.row.taps; done += GT_WARP)
+    add_terms (dtype, source, more_terms, list_terms (plan, &row->row, done, more_terms), true, 0,
+               sums, 0, count);
 }
 
 static __device__ __forceinline__ void
 resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_bytes,
-                  const GtReal *sums, int64_t lowest, const int64_t *targets, int rows,
-                  int64_t first, int columns)
+                  const GtReal *sums, int64_t lowest, const Row *rows, int n_rows, int64_t first,
+                  int columns)
 {
   const int inner = (int) plan->inner, taps = (int) plan->columns.taps;
 
@@ -148,7 +163,7 @@ resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_byt
       const GtReal fill = gt_lost_fill (plan, entry.lost);
       GT_UNROLLED_FOR (r, ROWS)
         totals[r] = fill;
-#pragma unroll 2
+#pragma unroll 3
       for (int k = 0; k < taps; k++, column += inner)
         {
           const GtReal weight = __ldg (entry.weights + k);
@@ -159,8 +174,9 @@ resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_byt
         }
 
       GT_UNROLLED_FOR (r, ROWS)
-        if (r < rows)
-          gt_store_rounded (dtype, plan->target, targets[r] + first * inner + element, totals[r]);
+        if (r < n_rows)
+          gt_store_rounded (dtype, plan->target, rows[r].row.target + first * inner + element,
+                            totals[r]);
     }
 }
 
@@ -170,7 +186,7 @@ find_starts (const int64_t *starts, int columns, int *spread)
 {
   int lowest = 0, highest = 0;
 
-  GT_ROLLED
+#pragma unroll 4
   for (int x = threadIdx.x; x < columns; x += GT_WARP)
     {
       lowest = GT_MIN (lowest, (int) (starts[x] - starts[0]));
@@ -192,38 +208,49 @@ __launch_bounds__ (GT_BLOCK_THREADS, 4)
     resample_chunks (const __grid_constant__ GtSeparablePlan plan, const Chunking chunking)
 {
   __shared__ __align__ (16) GtReal sums[ROWS * SPAN];
-  __shared__ Term terms[ROWS][GT_WARP];
-  __shared__ int64_t targets[ROWS];
+  __shared__ Term more_terms[ROWS][GT_WARP];
+  __shared__ Row rows[ROWS];
   const GtensorDtype result_dtype = target_dtype ? target_dtype : plan.target_dtype;
-  const bool has_columns = plan.columns.taps > 0;
-  const bool bytes = source_dtype == GTENSOR_DTYPE_UINT8;
+  const bool has_columns = plan.columns.taps > 0, bytes = source_dtype == GTENSOR_DTYPE_UINT8;
+  const int64_t length = has_columns ? plan.columns.target_length : plan.inner;
   const int warp = threadIdx.y;
+  GtReal *own = sums + warp * SPAN;
 
-  GT_BLOCK_STRIDE (step, gt_ceil_div (chunking.rows, ROWS) * chunking.chunks)
+  GT_BLOCK_STRIDE (step, gt_ceil_div (chunking.rows, ROWS) * chunking.groups)
     {
-      int64_t strip = step, first = gt_take_digit (&strip, chunking.chunks) * chunking.chunk;
-      const int rows = (int) GT_MIN (chunking.rows - strip * ROWS, ROWS);
-      const int count = (int) GT_MIN (
-          (has_columns ? plan.columns.target_length : plan.inner) - first, chunking.chunk);
-      const GtOutputRow row = gt_output_row (&plan, strip * ROWS + GT_MIN (warp, rows - 1));
-      GtReal *own = sums + warp * SPAN;
-      int spread = 0;
-      const int64_t lowest =
-          has_columns ? find_starts (plan.columns.starts + first, count, &spread) : 0;
+      int64_t strip = step, first = gt_take_digit (&strip, chunking.groups) * chunking.group;
+      const int64_t end = GT_MIN (first + chunking.group, length);
+      const int n_rows = (int) GT_MIN (chunking.rows - strip * ROWS, ROWS);
+      const GtOutputRow row = gt_output_row (&plan, strip * ROWS + GT_MIN (warp, n_rows - 1));
+      const int listed = list_terms (&plan, &row, 0, rows[warp].terms);
 
-      sum_row (&plan, source_dtype ? source_dtype : plan.source_dtype, bytes, &row,
-               has_columns ? lowest * plan.inner : first,
-               has_columns ? (spread + (int) plan.columns.taps) * (int) plan.inner : count,
-               terms[warp], own);
       if (threadIdx.x == 0)
-        targets[warp] = row.target;
-      __syncthreads ();
+        {
+          rows[warp].row = row;
+          rows[warp].fill = gt_row_fill (&plan, &row);
+          rows[warp].listed = listed;
+        }
+      __syncwarp ();
 
-      if (has_columns)
-        resample_columns (&plan, result_dtype, bytes, sums, lowest, targets, rows, first, count);
-      for (int i = threadIdx.x; i < count && !has_columns && warp < rows; i += GT_WARP)
-        gt_store_rounded (result_dtype, plan.target, row.target + first + i, own[i]);
-      __syncthreads ();
+      for (; first < end; first += chunking.chunk)
+        {
+          const int count = (int) GT_MIN (end - first, chunking.chunk);
+          int spread = 0;
+          const int64_t lowest =
+              has_columns ? find_starts (plan.columns.starts + first, count, &spread) : 0;
+
+          sum_row (&plan, source_dtype ? source_dtype : plan.source_dtype, bytes, &rows[warp],
+                   has_columns ? lowest * plan.inner : first,
+                   has_columns ? (spread + (int) plan.columns.taps) * (int) plan.inner : count,
+                   more_terms[warp], own);
+          __syncthreads ();
+
+          if (has_columns)
+            resample_columns (&plan, result_dtype, bytes, sums, lowest, rows, n_rows, first, count);
+          for (int i = threadIdx.x; i < count && !has_columns && warp < n_rows; i += GT_WARP)
+            gt_store_rounded (result_dtype, plan.target, rows[warp].row.target + first + i, own[i]);
+          __syncthreads ();
+        }
     }
 }
 
@@ -256,13 +283,20 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan
   const bool whole_rows = capacity == plan->columns.source_length * plan->inner;
   Chunking chunking = { rows };
 
-  chunking.chunks =
+  const int64_t chunks =
       gt_ceil_div (length, GT_MIN (whole_rows    ? length
                                    : has_columns ? gt_columns_that_fit (plan, capacity)
                                                  : capacity,
                                    4 * SPAN));
-  chunking.chunk = gt_ceil_div (length, chunking.chunks);
-  chunking.chunks = gt_ceil_div (length, chunking.chunk);
+  chunking.chunk = gt_ceil_div (length, chunks);
+
+  /* Finding a row costs as much as a chunk of it, so blocks take several while there are plenty. */
+  chunking.group =
+      chunking.chunk
+      * GT_CLAMP (gt_ceil_div (rows, ROWS) * chunks
+                      / (getenv ("GT_TILE") ? atoi (getenv ("GT_TILE")) : ENOUGH_BLOCKS),
+                  1, chunks);
+  chunking.groups = gt_ceil_div (length, chunking.group);
 
   auto kernel = resample_chunks<GTENSOR_DTYPE_AUTO, GTENSOR_DTYPE_AUTO>;
   if (plan->source_dtype == GT_REAL_DTYPE)
@@ -273,6 +307,6 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan
   if (plan->source_dtype == GTENSOR_DTYPE_UINT8 && plan->target_dtype == GTENSOR_DTYPE_UINT8)
     kernel = resample_chunks<GTENSOR_DTYPE_UINT8, GTENSOR_DTYPE_UINT8>;
 #endif
-  gt_launch_blocks (context, kernel, gt_ceil_div (rows, ROWS) * chunking.chunks,
+  gt_launch_blocks (context, kernel, gt_ceil_div (rows, ROWS) * chunking.groups,
                     dim3 (GT_WARP, ROWS), 0, *plan, chunking);
 }

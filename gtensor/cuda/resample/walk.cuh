@@ -172,16 +172,17 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
     {
       const GtSampleAxis *axis = &plan->axes[d];
       const int size = grid_is_double ? sizeof (double) : sizeof (float);
-      const char *entry = gt_settled ((const char *) plan->coordinates + axis->component_offset * size) + point.coordinates * size;
+      const char *entry =
+          gt_settled ((const char *) plan->coordinates + axis->component_offset * size)
+          + point.coordinates * size;
       const int axis_order = order < 0 ? axis->order : order;
 
       if (source == GT_POINTS_FIXED_AFFINE)
         point.cells[d] = gt_split_fixed (at->origins[d].fixed, &point.fractions[d]);
       else if (source == GT_POINTS_AFFINE || grid_is_double)
         {
-          double x = source == GT_POINTS_AFFINE
-                         ? at->origins[d].real
-                         : __ldg ((const double *) entry);
+          double x =
+              source == GT_POINTS_AFFINE ? at->origins[d].real : __ldg ((const double *) entry);
           double whole = gt_split_double (x, axis_order, &point.fractions[d]);
           point.cells[d] =
               GT_NARROW_CELL (whole)
@@ -189,8 +190,8 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
         }
       else
         {
-          GtReal whole = gt_split_real (__ldg ((const float *) entry),
-                                        axis_order, &point.fractions[d]);
+          GtReal whole =
+              gt_split_real (__ldg ((const float *) entry), axis_order, &point.fractions[d]);
           point.cells[d] = GT_NARROW_CELL (whole) + (int32_t) at->origins[d].fixed;
         }
     }
@@ -223,7 +224,9 @@ gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int wi
       gt_spline_weights (order < 0 ? axis->order : order, width, derivative, point->fractions[d],
                          window.weights[d], 1);
       inner &= gt_cell_is_inner (axis, point->cells[d]);
-      misses |= point->may_overflow ? gt_misses_axis (axis, point->cells[d], point->cells[d]) : (point->cells[d] < axis->first_hit) | (point->cells[d] > axis->last_hit);
+      misses |= point->may_overflow
+                    ? gt_misses_axis (axis, point->cells[d], point->cells[d])
+                    : (point->cells[d] < axis->first_hit) | (point->cells[d] > axis->last_hit);
       offset += (uint32_t) point->cells[d] * (uint32_t) axis->stride;
     }
 
@@ -240,9 +243,8 @@ gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int wi
       {
         const GtSampleAxis *axis = &plan->axes[d];
         GtReal lost;
-        int32_t start =
-            gt_fold_window (*axis, axis->extension.period > 0, width, point->cells[d],
-                            point->fractions[d], window.weights[d], 1, &lost, &flags);
+        int32_t start = gt_fold_window (*axis, axis->extension.period > 0, width, point->cells[d],
+                                        point->fractions[d], window.weights[d], 1, &lost, &flags);
 
         window.offset += (uint32_t) (start - point->cells[d]) * (uint32_t) axis->stride;
         window.lost = gt_combine_lost (window.lost, lost);
