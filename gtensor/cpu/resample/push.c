@@ -10,7 +10,7 @@
 enum
 {
   SHARED_FROM_POINTS = 1 << 13,
-  ROUND_POINTS = 1 << 22, /* between chances to cancel */
+  ROUND_TAPS = 1 << 25, /* for each worker, between chances to cancel */
 };
 
 /* Offsets in the image. */
@@ -230,9 +230,12 @@ GT_HOT_REAL (gt_push) (GtContext *context, const GtSamplePlan *plan)
     pushing.tiles = GT_HOT_REAL (gt_plan_tiles) (plan);
 
   const int64_t *shape = pushing.tiles.shape;
+  int64_t round_points = ROUND_TAPS * (int64_t) pushing.slabs / GT_MAX (plan->channels, 1);
+  for (int d = 0; d < plan->rank; d++)
+    round_points /= plan->axes[d].order + 1;
+
   const int64_t tiles_per_round =
-      GT_MIN (ROUND_POINTS * (int64_t) pushing.slabs / (shape[0] * shape[1] * shape[2]),
-              pushing.tiles.total);
+      GT_MIN (round_points / (shape[0] * shape[1] * shape[2]) + 1, pushing.tiles.total);
 
   pushing.runs_per_tile = shape[0] * shape[1] * gt_ceil_div (shape[2], GT_RUN);
   if (plan->width > 0 && pushing.slabs > 1
