@@ -14,6 +14,8 @@ import gtensor as gt
 
 Run = Callable[[], Any]
 
+FEWEST_RUNS, MOST_RUNS = 3, 2000
+
 
 @dataclass
 class Peer:
@@ -109,7 +111,7 @@ class Stopwatch:
         self.wait()
 
         times: list[float] = []
-        while sum(times) < self.seconds and len(times) < 2000:
+        while len(times) < FEWEST_RUNS or (sum(times) < self.seconds and len(times) < MOST_RUNS):
             start = time.perf_counter()
             run()
             self.wait()

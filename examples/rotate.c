@@ -9,9 +9,9 @@
 #define ZOOM 1.5
 
 static GtensorTensor *
-matrix_new (double rows[3][4])
+matrix_new (double rows[4][4])
 {
-  return gtensor_tensor_new_from_values (&rows[0][0], 12, (gint64[]){ 3, 4 }, 2, NULL);
+  return gtensor_tensor_new_from_values (&rows[0][0], 16, (gint64[]){ 4, 4 }, 2, NULL);
 }
 
 static GtensorImage *
@@ -20,10 +20,10 @@ rotate_and_enlarge (GtensorImage *image, GError **error)
   g_autoptr (GtensorTensor) matrix = gtensor_image_get_affine (image);
   const double (*affine)[4] = gtensor_tensor_get_data (matrix);
   const gint64 *shape = gtensor_tensor_get_shape (gtensor_image_get_tensor (image), NULL);
-  double turn[3][4] = { { cos (RADIANS), -sin (RADIANS) },
+  double turn[4][4] = { { cos (RADIANS), -sin (RADIANS) },
                         { sin (RADIANS), cos (RADIANS) },
-                        { 0, 0, 1 } };
-  double finer[3][4], centre[3];
+                        { 0, 0, 1 }, { 0, 0, 0, 1 } };
+  double finer[4][4] = { [3][3] = 1 }, centre[3];
   gint64 larger[3];
 
   for (int row = 0; row < 3; row++)

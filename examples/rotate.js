@@ -9,7 +9,7 @@ const RADIANS = 20 * Math.PI / 180;
 const ZOOM = 1.5;
 
 const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
-const matrix = rows => Gtensor.Tensor.new_from_values(rows.flat(), [3, 4]);
+const matrix = rows => Gtensor.Tensor.new_from_values([...rows.flat(), 0, 0, 0, 1], [4, 4]);
 
 function rotateAndEnlarge(image) {
     const entries = image.get_affine().to_values();
