@@ -54,14 +54,13 @@ list_true (const uint8_t *bytes, int length, uint16_t *positions)
 }
 
 int
-GT_HOT (gt_choose_places) (const int64_t *places, int count, int64_t low, int64_t high,
-                           uint16_t *chosen)
+GT_HOT (gt_choose_bytes) (const uint8_t *bytes, int count, uint8_t wanted, uint16_t *chosen)
 {
-  uint8_t inside[GT_MASK_TILE] GT_ALIGNED;
+  uint8_t equal[GT_MASK_TILE] GT_ALIGNED;
 
   GT_SIMD_FOR (i, count)
-    inside[i] = (uint64_t) (places[i] - low) < (uint64_t) (high - low);
-  return list_true (inside, count, chosen);
+    equal[i] = bytes[i] == wanted;
+  return list_true (equal, count, chosen);
 }
 
 static int

@@ -11,8 +11,10 @@
 
 enum
 {
-  BATCH = 2048,
+  BATCH = GT_MASK_TILE,
+  MAX_RANGES = 255,
   AHEAD = 32,
+  GROUP = 8,
   CACHE_LINE = 64,
   MAX_PREFETCH_BYTES = 512,
   CACHED_BYTES = 512 << 10,
@@ -35,10 +37,11 @@ typedef struct
 
   /* A step is one segment of the items, for one outer step, on one range of places. */
   int64_t ranges, outer_steps, segments, segment_items, grain;
-  int64_t segment_pitch; /* in bytes, if each segment has a tensor of its own */
+  const uint8_t *item_ranges; /* if there are several ranges */
+  int64_t segment_pitch;      /* in bytes, if each segment has a tensor of its own */
 } Work;
 
-/* Entry i pairs item `items[i]`, or i itself if there are no `items`, with that item's place. */
+/* Entry i pairs item `items[i]`, or i itself if there are no `items`, with `places[i]`. */
 typedef struct
 {
   int count;
@@ -112,13 +115,34 @@ move_batch (Kind kind, const Work *work, const Batch *batch, char *tensor, char 
   const int count = batch->count, ahead = kind.bytes > CACHE_LINE ? AHEAD / 4 : AHEAD;
   const bool prefetches = work->prefetches;
 
-  for (int i = 0; i < count; i++)
+  if (items || prefetches)
+    for (int i = -ahead; i < count; i++)
+      {
+        prefetch_row (tensor + places[i + ahead] * stride, kind.bytes);
+        if (items)
+          __builtin_prefetch (list + items[i + ahead] * pitch);
+        if (i >= 0)
+          move_row (kind, &plan->inner, tensor + places[i] * stride,
+                    list + (items ? items[i] : i) * pitch);
+      }
+  else
     {
-      const int item = items ? items[i] : i;
+      int i = 0;
 
-      if (prefetches)
-        prefetch_row (tensor + places[items ? items[i + ahead] : i + ahead] * stride, kind.bytes);
-      move_row (kind, &plan->inner, tensor + places[item] * stride, list + item * pitch);
+      /* Some CPUs hold back a load until they know where all earlier stores go. */
+      for (; kind.reduce == GTENSOR_REDUCE_SUM && kind.bytes == gt_dtype_size (kind.dtype)
+             && i + GROUP <= count;
+           i += GROUP)
+        {
+          char *rows[GROUP];
+
+          GT_UNROLLED_FOR (k, GROUP)
+            rows[k] = tensor + places[i + k] * stride;
+          GT_UNROLLED_FOR (k, GROUP)
+            move_element (kind, rows[k], list + (i + k) * pitch);
+        }
+      for (; i < count; i++)
+        move_row (kind, &plan->inner, tensor + places[i] * stride, list + i * pitch);
     }
 }
 
@@ -202,35 +226,60 @@ gather_batch (const Work *work, const Batch *batch, char *tensor, char *list, in
     }
 }
 
+/* Keeps those of the chosen items that have a place. */
+static void
+place_chosen (const GtPlaces *places, Batch *batch, int64_t first, int n_chosen)
+{
+  int count = 0;
+
+  for (int i = 0; i < n_chosen; i++)
+    batch->places[i] = gt_index_of (places, first + batch->chosen[i]);
+  for (int i = 0; i < n_chosen; i++)
+    if ((batch->places[count] = gt_resolve_index (batch->places[i], places->length, places->wraps))
+        >= 0)
+      batch->chosen[count++] = batch->chosen[i];
+
+  batch->count = count;
+  batch->items = batch->chosen;
+  memset (batch->chosen + count, 0, AHEAD * sizeof *batch->chosen);
+}
+
+/* Lists the items that have a place, or those that have none. */
+static int
+choose_by_place (Batch *batch, bool placed)
+{
+  uint8_t has_place[BATCH];
+
+  for (int i = 0; i < batch->count; i++)
+    has_place[i] = batch->places[i] >= 0;
+  return GT_PICK (gt_choose_bytes) (has_place, batch->count, placed, batch->chosen);
+}
+
 /* Returns how many items a gather has to fill. */
 static int
 load_batch (const Work *work, Batch *batch, int64_t first, int count, int64_t range)
 {
   const GtPlaces *places = &work->plan->places;
-  const int64_t lowest = GT_PICK (gt_find_places) (places, first, count, batch->places);
+  const int64_t lowest =
+      work->item_ranges ? 0 : GT_PICK (gt_find_places) (places, first, count, batch->places);
   int n_missing = 0;
 
   batch->count = count;
   batch->items = NULL;
-  memset (batch->places + count, 0, AHEAD * sizeof *batch->places);
+  if (work->item_ranges)
+    place_chosen (
+        places, batch, first,
+        GT_PICK (gt_choose_bytes) (work->item_ranges + first, count, range, batch->chosen));
+  else if (lowest < 0 && !work->gathers)
+    place_chosen (places, batch, first, choose_by_place (batch, true));
+  else if (lowest < 0)
+    n_missing = choose_by_place (batch, false);
 
-  if (work->gathers && lowest < 0)
-    {
-      if (lowest == GT_BAD_PLACE && work->plan->fault)
-        __atomic_store_n (work->plan->fault, 1, __ATOMIC_RELAXED);
-      n_missing = GT_PICK (gt_choose_places) (batch->places, count, GT_BAD_PLACE, 0, batch->chosen);
-      for (int i = 0; i < n_missing; i++)
-        batch->places[batch->chosen[i]] = 0;
-    }
-  else if (lowest < 0 || work->ranges > 1)
-    {
-      const int64_t share = gt_ceil_div (places->length, work->ranges);
-
-      batch->count = GT_PICK (gt_choose_places) (batch->places, count, range * share,
-                                                 (range + 1) * share, batch->chosen);
-      batch->items = batch->chosen;
-      memset (batch->chosen + batch->count, 0, AHEAD * sizeof *batch->chosen);
-    }
+  for (int i = 0; i < n_missing; i++)
+    batch->places[batch->chosen[i]] = 0;
+  memset (batch->places + batch->count, 0, AHEAD * sizeof *batch->places);
+  if (lowest == GT_BAD_PLACE && work->plan->fault)
+    __atomic_store_n (work->plan->fault, 1, __ATOMIC_RELAXED);
   return n_missing;
 }
 
@@ -315,7 +364,8 @@ divide (const GtContext *context, const GtMovePlan *plan, bool gathers)
     .row_bytes = row_bytes,
     .dense = inner->rank == 1 && inner->strides[GT_IN_TENSOR][0] == 1
              && inner->strides[GT_IN_LIST][0] == 1,
-    .prefetches = places->length * gt_abs (places->stride) * size > CACHED_BYTES,
+    .prefetches =
+        places->count > AHEAD && places->length * gt_abs (places->stride) * size > CACHED_BYTES,
     .ranges = 1,
     .outer_steps = gt_loop_size (&plan->outer),
     .segment_items = in_any_order ? GT_CLAMP (GRAIN_BYTES / cost, 1, places->count) : places->count,
@@ -324,7 +374,7 @@ divide (const GtContext *context, const GtMovePlan *plan, bool gathers)
   work.segments = gt_ceil_div (places->count, work.segment_items);
   if (!in_any_order && places->count * cost > GRAIN_BYTES)
     work.ranges = GT_CLAMP (places->length * row_bytes / MIN_RANGE_BYTES, 1,
-                            gt_ceil_div (context->threads, work.outer_steps));
+                            GT_MIN (gt_ceil_div (context->threads, work.outer_steps), MAX_RANGES));
   work.grain = GT_MAX (GRAIN_BYTES / (work.segment_items * cost), 1);
   return work;
 }
@@ -377,6 +427,19 @@ add_by_segments (GtContext *context, Work work)
                 partial.tensor + segment * pitch + place * work.row_bytes);
 }
 
+static void
+scatter_by_ranges (GtContext *context, Work work)
+{
+  const GtPlaces *places = &work.plan->places;
+  const GtRangePlan plan = { places, (int) work.ranges,
+                             context->allocate (context, places->count) };
+
+  work.item_ranges = plan.ranges;
+  if (plan.ranges
+      && gt_parallel_for (context, places->count, GRAIN_BYTES / 8, GT_PICK (gt_find_ranges), &plan))
+    run (context, &work);
+}
+
 void
 gt_cpu_scatter (GtContext *context, const GtMovePlan *plan)
 {
@@ -388,6 +451,8 @@ gt_cpu_scatter (GtContext *context, const GtMovePlan *plan)
       && places->count * work.row_bytes > GRAIN_BYTES
       && places->count > places->length * PARTIAL_SUMS * ITEMS_PER_PARTIAL_SUM)
     add_by_segments (context, work);
+  else if (work.ranges > 1)
+    scatter_by_ranges (context, work);
   else
     run (context, &work);
 }

@@ -18,7 +18,17 @@ GT_DECLARE_HOT (void, gt_compact_tiles, const void *plan, int64_t begin, int64_t
 GT_DECLARE_HOT (int64_t, gt_find_places, const GtPlaces *places, int64_t first, int count,
                 int64_t *found);
 
-/* Lists which of `count` places lie from `low` up to `high`, and returns how many do. `chosen` has
- * room for 8 more. */
-GT_DECLARE_HOT (int, gt_choose_places, const int64_t *places, int count, int64_t low, int64_t high,
+/* Lists which of `count` bytes equal `wanted`, and returns how many do. `chosen` has room for 8
+ * more. */
+GT_DECLARE_HOT (int, gt_choose_bytes, const uint8_t *bytes, int count, uint8_t wanted,
                 uint16_t *chosen);
+
+/* Notes which of `n_ranges` equal ranges each item's place is in, or `n_ranges` if it has none. */
+typedef struct
+{
+  const GtPlaces *places;
+  int n_ranges;
+  uint8_t *ranges;
+} GtRangePlan;
+
+GT_DECLARE_HOT (void, gt_find_ranges, const void *plan, int64_t begin, int64_t end, int worker);

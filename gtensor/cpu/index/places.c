@@ -29,6 +29,28 @@ GT_HOT (gt_find_places) (const GtPlaces *places, int64_t first, int count, int64
                                  : find_places (8, *places, first, count, found);
 }
 
+void
+GT_HOT (gt_find_ranges) (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const GtRangePlan *plan = data;
+  const uint32_t n_ranges = plan->n_ranges;
+  /* Places are cut down to 16 bits, so that 32-bit arithmetic serves. */
+  const int shift = GT_MAX (48 - __builtin_clzll (plan->places->length), 0);
+  const uint32_t scale = (n_ranges << 24) / ((plan->places->length >> shift) + 1);
+  int64_t places[RUN] GT_ALIGNED;
+
+  for (; begin < end; begin += RUN)
+    {
+      const int count = (int) GT_MIN (end - begin, RUN);
+      uint8_t *ranges = plan->ranges + begin;
+
+      GT_HOT (gt_find_places) (plan->places, begin, count, places);
+      GT_SIMD_FOR (i, count)
+        ranges[i] =
+            places[i] < 0 ? n_ranges : (uint32_t) ((uint64_t) places[i] >> shift) * scale >> 24;
+    }
+}
+
 /* Each item's sum so far, and the lowest of its places. */
 typedef struct
 {

@@ -309,27 +309,27 @@ apart_from (GtJob *job, const GtView *tensor, const GtView *view, GtensorDtype d
 }
 
 void
-gt_selection_put (GtJob *job, const GtSelection *given, GtView values, GtensorReduce reduce,
+gt_selection_put (GtJob *job, const GtSelection *selection, GtView values, GtensorReduce reduce,
                   gboolean deterministic)
 {
-  GtSelection selection = *given;
+  GtSelection apart = *selection;
   GtView elements;
 
-  values = apart_from (job, &selection.tensor, &values, selection.tensor.dtype);
-  for (int i = 0; i < selection.n_pickers; i++)
+  values = apart_from (job, &apart.tensor, &values, apart.tensor.dtype);
+  for (int i = 0; i < apart.n_pickers; i++)
     {
-      GtView *indices = &selection.pickers[i].indices;
-      *indices = apart_from (job, &selection.tensor, indices, indices->dtype);
+      GtView *indices = &apart.pickers[i].indices;
+      *indices = apart_from (job, &apart.tensor, indices, indices->dtype);
     }
   if (!gt_job_ok (job))
     return;
 
-  if (reduce == GTENSOR_REDUCE_SET && selection.n_pickers == 0)
+  if (reduce == GTENSOR_REDUCE_SET && apart.n_pickers == 0)
     {
-      values = broadcast_values (job, &values, selection.rest.rank, selection.rest.shape);
-      gt_job_copy (job, &selection.rest, &values);
+      values = broadcast_values (job, &values, apart.rest.rank, apart.rest.shape);
+      gt_job_copy (job, &apart.rest, &values);
     }
-  else if (reduce != GTENSOR_REDUCE_SET || !masks_elements (&selection, &elements)
-           || !set_masked (job, elements, selection.pickers[0].indices, &values))
-    put_items (job, &selection, &values, reduce, deterministic);
+  else if (reduce != GTENSOR_REDUCE_SET || !masks_elements (&apart, &elements)
+           || !set_masked (job, elements, apart.pickers[0].indices, &values))
+    put_items (job, &apart, &values, reduce, deterministic);
 }
