@@ -79,7 +79,7 @@ quantize_elements (Run *run, GtensorDtype dtype, void *cells, int count)
 {
   double lost = 0;
 
-  GT_SIMD_FOR (i, count)
+  for (int i = 0; i < count; i++)
     {
       const GtPointAxis axis = { .origin = run->origins[i],
                                  .size = run->sizes[i],

@@ -1,7 +1,7 @@
 /* Reducing items by row.
  *
- * The rows are dealt out to parts. One pass notes which part each item is for, and then each part
- * goes through its own. So a row sees its items in order at any thread count, with no sorting. */
+ * The rows are dealt out to parts, and each part goes through all items for those of its rows. So a
+ * row sees its items in order at any thread count, and nothing needs sorting. */
 
 #include "gtensor/math/totals.h"
 
@@ -11,11 +11,7 @@
 enum
 {
   ROWS_PER_BLOCK = 64,
-  WORD_BITS = 64,
-  RUN_WORDS = 32,
-  ITEM_RUN = RUN_WORDS * WORD_BITS,
-  RUNS_PER_GRAIN = 8,
-  MAX_PARTS = 64,
+  ITEM_RUN = 2048,
   ITEMS_AHEAD = 24,
   WORK_PER_PART = 1 << 16,
   CACHE_LINE = 64,
@@ -25,8 +21,7 @@ typedef struct
 {
   GtTotalPlan plan;
   uint32_t n_parts;
-  uint64_t *shares; /* (runs, parts, RUN_WORDS): a bit for each item */
-  GtTotal *totals;  /* (rows, channels) */
+  GtTotal *totals; /* (rows, channels) */
 } Totalling;
 
 /* Blocks are scattered over the parts, as rows with low numbers tend to have the most items. */
@@ -36,45 +31,19 @@ part_of (uint32_t row, uint32_t n_parts)
   return (row / ROWS_PER_BLOCK * 0x9e3779b1U >> 16) * n_parts >> 16;
 }
 
-static void
-share_out_run (const Totalling *work, int64_t run)
-{
-  const uint32_t *rows = (const uint32_t *) work->plan.rows + run * ITEM_RUN;
-  const uint32_t n_rows = work->plan.n_rows, n_parts = work->n_parts;
-  const int count = GT_MIN (work->plan.n_items - run * ITEM_RUN, ITEM_RUN);
-  uint8_t parts[RUN_WORDS][WORD_BITS] GT_ALIGNED; /* `n_parts` for none */
-  uint64_t shares[MAX_PARTS + 1][RUN_WORDS] GT_ALIGNED;
-
-  memset (parts, (int) n_parts, sizeof parts);
-  GT_SIMD_FOR (i, count)
-    ((uint8_t *) parts)[i] = rows[i] < n_rows ? part_of (rows[i], n_parts) : n_parts;
-
-  /* In this order, steps in a row never wait for the same word. */
-  const int n_words = (int) gt_ceil_div (count, WORD_BITS);
-  memset (shares, 0, (n_parts + 1) * sizeof *shares);
-  for (int bit = 0; bit < WORD_BITS; bit++)
-    GT_UNROLLED_FOR (word, n_words)
-      shares[parts[word][bit]][word] |= (uint64_t) 1 << bit;
-  memcpy (&work->shares[run * n_parts * RUN_WORDS], shares, n_parts * sizeof *shares);
-}
-
-static void
-share_out (const void *data, int64_t begin, int64_t end, int worker)
-{
-  for (int64_t run = begin; run < end; run++)
-    share_out_run (data, run);
-}
-
 /* Lists a part's items in a run, with the last repeated for prefetching to run on into. */
 static int
-choose_items (const Totalling *work, uint32_t part, int64_t run, uint16_t *chosen)
+choose_items (const Totalling *work, uint32_t part, int64_t start, uint16_t *chosen)
 {
-  const uint64_t *share = &work->shares[(run * work->n_parts + part) * RUN_WORDS];
-  int n_chosen = 0;
+  const uint32_t *rows = (const uint32_t *) work->plan.rows + start;
+  const uint32_t n_rows = work->plan.n_rows, n_parts = work->n_parts;
+  const int count = GT_MIN (work->plan.n_items - start, ITEM_RUN);
+  uint8_t ours[ITEM_RUN] GT_ALIGNED;
 
-  for (int word = 0; word < RUN_WORDS; word++)
-    for (uint64_t bits = share[word]; bits; bits &= bits - 1)
-      chosen[n_chosen++] = word * WORD_BITS + __builtin_ctzll (bits);
+  GT_SIMD_FOR (i, count)
+    ours[i] = (rows[i] < n_rows) & (part_of (rows[i], n_parts) == part);
+
+  const int n_chosen = GT_HOT (gt_list_flags) (chosen, ours, count);
   for (int i = 0; n_chosen > 0 && i < ITEMS_AHEAD; i++)
     chosen[n_chosen + i] = chosen[n_chosen - 1];
   return n_chosen;
@@ -89,6 +58,9 @@ add_item (const Totalling *work, GtReduction how, int64_t channels, int32_t item
   const double weight = gt_total_weight (plan, how, item);
   GtTotal *totals = &work->totals[row * channels];
 
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
   for (int64_t channel = 0; channel < channels; channel++)
     {
       const GtTotal value = gt_total_load (plan, how, from + channel, weight);
@@ -110,7 +82,7 @@ add_items (const Totalling *work, GtReduction how, int64_t channels, uint32_t pa
 
   for (int64_t start = 0; start < plan->n_items; start += ITEM_RUN)
     {
-      const int count = choose_items (work, part, start / ITEM_RUN, chosen);
+      const int count = choose_items (work, part, start, chosen);
 
       for (int i = 0; count > 0 && i < count + ITEMS_AHEAD; i++)
         rows[i] = plan->rows[start + chosen[i]];
@@ -207,18 +179,14 @@ GT_HOT (gt_cpu_total) (GtContext *context, const GtTotalPlan *plan)
   const int64_t n_blocks = gt_ceil_div (plan->n_rows, ROWS_PER_BLOCK);
   const int workers =
       gt_parallel_workers (context, plan->n_items * (plan->channels + 1), WORK_PER_PART);
-  const int64_t n_parts = GT_MIN (GT_MIN (workers, MAX_PARTS), n_blocks);
-  const int64_t n_runs = gt_ceil_div (plan->n_items, ITEM_RUN);
   const Totalling work = {
     .plan = *plan,
-    .n_parts = n_parts,
-    .shares = context->allocate (context, n_runs * n_parts * RUN_WORDS * sizeof (uint64_t)),
+    .n_parts = GT_MIN (workers, n_blocks),
     .totals = context->allocate (context, plan->n_rows * plan->channels * sizeof (GtTotal)),
   };
 
-  if (work.shares && work.totals
-      && gt_parallel_for (context, n_runs, RUNS_PER_GRAIN, share_out, &work))
-    gt_parallel_for (context, n_parts, 1, total_parts, &work);
+  if (work.totals)
+    gt_parallel_for (context, work.n_parts, 1, total_parts, &work);
 }
 
 GT_DEFINE_STEP_KERNEL (elect, GtElectPlan, gt_elect_candidate, plan->candidates.count)
