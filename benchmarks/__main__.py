@@ -59,10 +59,15 @@ def main() -> int:
         )
 
         for case in CASES:
-            if re.search(options.pattern, case.name):
+            if not re.search(options.pattern, case.name):
+                continue
+            try:
                 timing = stopwatch.measure(case.set_up(kind), not options.no_peers)
-                print(table_row(case.name, case.targets.get(kind), timing), flush=True)
-                all_agree &= not timing.disagree
+            except ImportError as error:
+                print(f"| {case.name} | needs {error.name} | | | | |")
+                continue
+            print(table_row(case.name, case.targets.get(kind), timing), flush=True)
+            all_agree &= not timing.disagree
     return 0 if all_agree else 1
 
 

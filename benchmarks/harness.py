@@ -106,8 +106,9 @@ class Stopwatch:
         self.copy_rate = 2 * block.size / self.time(block.copy)[0]
 
     def time(self, run: Run) -> tuple[float, Any]:
-        """The median time, and the result of a first run that is not timed."""
+        """The median time, and the result of the first of two runs that are not timed."""
         result = run()
+        run()  # the first result is kept, so this one is the first whose memory gets reused
         self.wait()
 
         times: list[float] = []

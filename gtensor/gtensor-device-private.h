@@ -41,4 +41,7 @@ gt_device_leave (GtensorDevice *self, int previous, GError **error)
 /* This thread's stream; NULL is the default one. */
 gpointer gt_device_stream (GtensorDevice *self);
 
+/* The most threads that work started by this thread may use. */
+int gt_device_threads (GtensorDevice *self);
+
 gboolean gt_device_order_before (GtensorDevice *self, gpointer stream, GError **error);

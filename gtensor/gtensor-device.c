@@ -16,6 +16,7 @@ enum
 };
 
 static _Thread_local gpointer streams[MAX_DEVICES];
+static _Thread_local guint thread_limit;
 
 G_DEFINE_ABSTRACT_TYPE (GtensorDevice, gtensor_device, G_TYPE_OBJECT)
 
@@ -259,6 +260,32 @@ gtensor_device_set_num_threads (GtensorDevice *self, int threads, GError **error
 
   self->threads = threads;
   return TRUE;
+}
+
+/**
+ * gtensor_limit_threads:
+ * @threads: the most CPU threads, or 0 for no limit but the device's
+ *
+ * Limits the operators that the calling thread runs. It suits the workers of a thread pool, which
+ * would otherwise each start a thread for every core.
+ *
+ * Returns: the limit until now
+ */
+guint
+gtensor_limit_threads (guint threads)
+{
+  guint previous = thread_limit;
+
+  thread_limit = threads;
+  return previous;
+}
+
+int
+gt_device_threads (GtensorDevice *self)
+{
+  guint threads = self->threads;
+
+  return (int) (thread_limit > 0 ? MIN (threads, thread_limit) : threads);
 }
 
 gpointer

@@ -25,4 +25,6 @@ gboolean gtensor_device_set_stream (GtensorDevice *self, guint64 stream, GError 
 gboolean gtensor_device_synchronize (GtensorDevice *self, GError **error);
 gboolean gtensor_device_trim (GtensorDevice *self, GError **error);
 
+guint gtensor_limit_threads (guint threads);
+
 G_END_DECLS

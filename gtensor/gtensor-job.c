@@ -45,7 +45,7 @@ gt_job_begin (GtJob *job, gpointer op, GtensorDevice *device)
   job->output = no_view;
 
   job->context = (GtContext){
-    .threads = device->threads,
+    .threads = gt_device_threads (device),
     .stream = gt_device_stream (device),
     .allocate = allocate_for_kernel,
     .report = job->listener || job->cancellable ? report_from_kernel : NULL,

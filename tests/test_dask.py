@@ -97,6 +97,12 @@ def test_shrinking_makes_chunks_that_read_little():
     assert np.prod(lazy.chunksize) * 16**3 <= 128 << 20
 
 
+def test_tasks_leave_the_thread_limit_as_it_was():
+    gt._library.Gtensor.limit_threads(3)
+    gtd.resize(da.ones((8, 8), chunks=4), (6, 6)).compute(scheduler="synchronous")
+    assert gt._library.Gtensor.limit_threads(0) == 3
+
+
 def test_mistakes_show_before_computing():
     image = da.zeros((8, 8), chunks=4)
     with pytest.raises(ValueError, match="bound"):

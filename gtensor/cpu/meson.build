@@ -17,6 +17,9 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+# Threading jumps turns a clamp before a conversion into masks, which triples its cost.
+hot_arguments = ['-fopenmp-simd'] + cc.get_supported_arguments('-Wno-psabi', '-fno-thread-jumps')
+
 hot_libraries = []
 foreach isa, isa_arguments : instruction_sets
   foreach bits, sources : {'32': hot_real_sources, '64': hot_real_sources + hot_sources}
@@ -24,7 +27,7 @@ foreach isa, isa_arguments : instruction_sets
       f'hot-@isa@-f@bits@',
       sources,
       include_directories: root_include,
-      c_args: isa_arguments + [f'-DGT_ISA_SUFFIX=@isa@', f'-DGT_REAL_BITS=@bits@', '-fopenmp-simd', '-Wno-psabi'],
+      c_args: isa_arguments + hot_arguments + [f'-DGT_ISA_SUFFIX=@isa@', f'-DGT_REAL_BITS=@bits@'],
       pic: true,
     )
   endforeach

@@ -16,6 +16,7 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 
 from . import _resample
+from ._device import get_num_threads
 from ._library import Gtensor
 from ._splines import each_axis, prefilter_reach
 from ._windows import SourceAxis, Window
@@ -40,6 +41,7 @@ class Step:
     shape: list[int]
     kept: Box
     settings: dict[str, Any]
+    threads: int
 
     def from_chunks(self, sources: list[Box], chunks: list[Array]) -> Array:
         """Warps parts of chunks that Dask has computed."""
@@ -56,7 +58,11 @@ class Step:
             box = np.empty(self.box, self.dtype)
             for target, part in zip(self.targets, parts, strict=True):
                 box[target] = part
-        result = _resample.warp_affine(box, self.matrix, self.shape, **self.settings).numpy()
+        previous = Gtensor.limit_threads(self.threads)
+        try:
+            result = _resample.warp_affine(box, self.matrix, self.shape, **self.settings).numpy()
+        finally:
+            Gtensor.limit_threads(previous)
         # Memory that gtensor kept for reuse would count against a worker's limit.
         Gtensor.Device.get_cpu().trim()
         return np.ascontiguousarray(result[self.kept])
@@ -174,6 +180,8 @@ class Warp:
         source = self.source_name
         name = f"warp-{dask.base.tokenize(source, self.matrices, chunks, self.settings)}"
         self.graph: dict[Any, Any] = {} if self.is_lazy else {source: self.image}
+        # Dask runs a task on each core, so a task gets only the cores that would be idle.
+        self.threads = max(get_num_threads() // math.prod(map(len, chunks)), 1)
 
         ranges = [list(itertools.pairwise(np.cumsum([0, *each]).tolist())) for each in chunks]
         for index in np.ndindex(*map(len, chunks)):
@@ -219,6 +227,7 @@ class Warp:
             shape=(stops - starts).tolist(),
             kept=tuple(kept),
             settings=self.settings,
+            threads=self.threads,
         )
         return self._feed(step, parts, cut)
 

@@ -14,15 +14,45 @@ weight_of (const GtRun *run, int axis, int tap, int i)
   return axis < 0 ? 1 : run->weights[axis][tap][i];
 }
 
-/* Any dtype and strides: one tap of all the points at a time. */
+/* These hide a value from the vectoriser. */
+#ifdef __x86_64__
+#define KEEP_VECTOR(vector) __asm__ ("" : "+x"(vector))
+#else
+#define KEEP_VECTOR(vector)
+#endif
+#define KEEP_SCALAR(scalar) __asm__ ("" : "+r"(scalar))
 
+/* Copies `size` bytes from each window, whose offsets count elements of `scale` bytes. This beats
+ * both gather instructions and the compiler's way of filling wide vectors lane by lane. */
 GT_INLINE void
-fetch (int size, void *fetched, const void *tap, const GtRun *run)
+gather (int size, void *target, const char *source, int scale, const GtRun *run)
 {
-  for (int i = 0; i < gt_padded (run->count); i += 4)
+  typedef GT_VECTOR (uint64_t, 2) Two;
+  const int padded = gt_padded (run->count);
+
+  for (int first = 0; first < padded; first += 8)
     GT_UNROLLED_FOR (j, 4)
-      gt_copy_element (size, fetched, i + j, tap, run->windows[i + j]);
+      {
+        const int i = first + 2 * j;
+        uint64_t a = 0, b = 0;
+
+        memcpy (&a, source + (int64_t) run->windows[i] * scale, size);
+        memcpy (&b, source + (int64_t) run->windows[i + 1] * scale, size);
+        Two both = { a, b };
+        if (size == 8)
+          {
+            KEEP_VECTOR (both);
+            ((Two *) target)[i / 2] = both;
+            continue;
+          }
+        KEEP_SCALAR (a);
+        KEEP_SCALAR (b);
+        gt_store_bits (size, target, i, a);
+        gt_store_bits (size, target, i + 1, b);
+      }
 }
+
+/* Any dtype and strides: one tap of all the points at a time. */
 
 static void
 load_tap (const GtSamplePlan *plan, const GtRun *run, const void *image, int64_t offset,
@@ -34,18 +64,18 @@ load_tap (const GtSamplePlan *plan, const GtRun *run, const void *image, int64_t
 
   if (plan->image_dtype == GT_REAL_DTYPE)
     {
-      fetch (sizeof (GtReal), samples, tap, run);
+      gather (sizeof (GtReal), samples, tap, sizeof (GtReal), run);
       return;
     }
 
   if (size == 1)
-    fetch (1, fetched, tap, run);
+    gather (1, fetched, tap, 1, run);
   else if (size == 2)
-    fetch (2, fetched, tap, run);
+    gather (2, fetched, tap, 2, run);
   else if (size == 4)
-    fetch (4, fetched, tap, run);
+    gather (4, fetched, tap, 4, run);
   else
-    fetch (8, fetched, tap, run);
+    gather (8, fetched, tap, 8, run);
   GT_HOT_REAL (gt_load_run) (samples, plan->image_dtype, fetched, 1, gt_padded (run->count));
 }
 
@@ -99,38 +129,31 @@ unpack (GtensorDtype dtype, const uint32_t *words, int element)
                                                : (int32_t) (top >> (32 - bits)));
 }
 
-GT_INLINE GtReal
-blend (const GtRun *run, int axis, int i, GtReal first, GtReal second, bool may_be_nan)
-{
-  const GtReal a = run->weights[axis][0][i], b = run->weights[axis][1][i];
-
-  return a * (may_be_nan && a == 0 ? 0 : first) + b * (may_be_nan && b == 0 ? 0 : second);
-}
-
 typedef uint32_t Pairs[4][2 * GT_RUN];
 
 GT_INLINE void
 blend_point (const GtRun *run, const Pairs pairs, int i, int rank, GtensorDtype dtype, int channels,
              GtReal *sums)
 {
-  const bool is_float = gt_dtype_is_float (dtype);
+  GtReal totals[4];
 
   GT_UNROLLED_FOR (c, channels)
+    totals[c] = run->fill_shares[i];
+
+  GT_UNROLLED_FOR (corner, 1 << rank)
     {
-      GtReal corners[4];
+      const uint32_t *pair = &pairs[corner / 2][i * pair_words (dtype, channels)];
+      const GtReal weight = weight_of (run, rank - 3, corner / 4, i) * weight_of (run, rank - 2, corner / 2 % 2, i) * weight_of (run, rank - 1, corner % 2, i);
 
-      GT_UNROLLED_FOR (row, 1 << (rank - 1))
+      GT_UNROLLED_FOR (c, channels)
         {
-          const uint32_t *pair = &pairs[row][i * pair_words (dtype, channels)];
-          corners[row] = blend (run, rank - 1, i, unpack (dtype, pair, c),
-                                unpack (dtype, pair, channels + c), is_float);
+          const GtReal sample = unpack (dtype, pair, corner % 2 * channels + c);
+          totals[c] += weight * (gt_dtype_is_float (dtype) && weight == 0 ? 0 : sample);
         }
-
-      GtReal sum = blend (run, rank - 2, i, corners[0], corners[1], is_float);
-      if (rank == 3)
-        sum = blend (run, 0, i, sum, blend (run, 1, i, corners[2], corners[3], is_float), is_float);
-      sums[i * channels + c] = sum + run->fill_shares[i];
     }
+
+  GT_UNROLLED_FOR (c, channels)
+    sums[i * channels + c] = totals[c];
 }
 
 GT_INLINE void
@@ -142,17 +165,8 @@ sum_pairs (const GtSamplePlan *plan, const GtRun *run, const char *image, int ra
   const int padded = gt_padded (run->count);
   Pairs pairs GT_ALIGNED;
 
-#pragma GCC unroll 4
-  for (int i = 0; i < padded; i++)
-    {
-      const int64_t window = run->windows[i];
-
-      GT_UNROLLED_FOR (row, 1 << (rank - 1))
-        memcpy (&pairs[row][i * words],
-                image + (int64_t) (row / 2 * strides.plane + row % 2 * strides.row) * size
-                    + window * size,
-                4 * words);
-    }
+  GT_UNROLLED_FOR (row, 1 << (rank - 1))
+    gather (4 * words, pairs[row], image + (int64_t) (row / 2 * strides.plane + row % 2 * strides.row) * size, size, run);
 
   GT_SIMD_FOR (i, padded)
     blend_point (run, pairs, i, rank, dtype, channels, sums);

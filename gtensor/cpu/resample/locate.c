@@ -4,8 +4,14 @@
 
 enum
 {
-  TILE_ROWS = 16,
-  TILE_PLANES = 16,
+  TILE_PLANES = 32,
+  TILE_ROWS = 8,
+  TILE_COLUMNS = 256,
+  FLAT_TILE_ROWS = 64,
+  LINE_TILE_COLUMNS = 4096,
+  PLANES_AHEAD = 2,
+  ROWS_AHEAD = 5,
+  POINTS_PER_PREFETCH = 4,
   GRAIN_TAPS = 1 << 17,
 };
 
@@ -16,11 +22,9 @@ GT_HOT_REAL (gt_plan_tiles) (const GtSamplePlan *plan)
   GtTiles tiles = { .total = gt_loop_size (&plan->batch) };
   int64_t taps = plan->channels;
 
-  /* A grid streams best in long rows, and they seldom cut across the image. */
-  bool from_grid = plan->source == GT_POINTS_GRID || plan->source == GT_POINTS_DISPLACED;
   tiles.shape[0] = TILE_PLANES;
-  tiles.shape[1] = points[0] > 1 ? TILE_ROWS : 4 * TILE_ROWS;
-  tiles.shape[2] = points[1] == 1 ? 64 * GT_RUN : from_grid || plan->rank < 3 ? 4 * GT_RUN : GT_RUN;
+  tiles.shape[1] = points[0] > 1 ? TILE_ROWS : FLAT_TILE_ROWS;
+  tiles.shape[2] = points[1] > 1 ? TILE_COLUMNS : LINE_TILE_COLUMNS;
 
   for (int loop = 0; loop < GT_TUNED_RANK; loop++)
     {
@@ -36,12 +40,14 @@ GT_HOT_REAL (gt_plan_tiles) (const GtSamplePlan *plan)
 static void
 leave_border (GtRun *run)
 {
+  typedef GT_VECTOR (char, GT_VECTOR_BYTES) Bytes;
+
+  /* Spelled out, because memset() of this size becomes a slow string instruction. */
+  GT_UNROLLED_FOR (i, sizeof run->lost / GT_VECTOR_BYTES)
+    ((Bytes *) run->lost)[i] = ((Bytes *) run->fill_shares)[i] = (Bytes){ 0 };
+  GT_UNROLLED_FOR (i, sizeof run->flags / GT_VECTOR_BYTES)
+    ((Bytes *) run->flags)[i] = (Bytes){ 0 };
   run->at_border = false;
-  GT_SIMD_FOR (i, GT_RUN)
-    {
-      run->lost[i] = run->fill_shares[i] = 0;
-      run->flags[i] = 0;
-    }
 }
 
 void
@@ -90,14 +96,17 @@ locate_fixed (const GtMatrixEntry *row, GtRun *run, int d)
   const int64_t origin = gt_apply_fixed (row, GT_TUNED_RANK, run->index);
   const int64_t step = row[GT_TUNED_RANK - 1].fixed;
   const int padded = gt_padded (run->count);
-  int64_t x = origin;
   GtReal unused;
 
-#pragma omp simd linear(x : step)
-  for (int i = 0; i < padded; i++)
+  /* gt_split_fixed of origin + i * step, in three parts that fit 32-bit lanes. */
+  const int32_t low = origin & 0xffff, middle = origin >> 16 & 0xffffff, high = origin >> GT_FIXED_BITS;
+  const int32_t low_step = step & 0xffff, middle_step = step >> 16 & 0xffffff, high_step = step >> GT_FIXED_BITS;
+  GT_SIMD_FOR (i, padded)
     {
-      run->cells[d][i] = gt_split_fixed (x, &run->fractions[d][i]);
-      x += step;
+      int32_t fraction = middle + i * middle_step + ((low + i * low_step) >> 16);
+
+      run->cells[d][i] = high + i * high_step + (fraction >> 24);
+      run->fractions[d][i] = (GtReal) (fraction & 0xffffff) * (GtReal) 0x1p-24;
     }
 
   int32_t first = gt_split_fixed (origin, &unused);
@@ -112,37 +121,35 @@ typedef union
   double doubles[GT_TUNED_RANK][GT_RUN];
 } Coordinates;
 
+GT_INLINE int32_t
+split_point (const Coordinates *coordinates, int component, int i, int parity, bool in_doubles, GtReal *fraction)
+{
+  if (in_doubles)
+    return gt_narrow_double (gt_split_double (coordinates->doubles[component][i], parity, fraction));
+  return gt_narrow_real (gt_split_real (coordinates->reals[component][i], parity, fraction));
+}
+
 GT_INLINE void
-split_axis (const GtSamplePlan *plan, GtRun *run, int d, const Coordinates *coordinates,
-            bool in_doubles)
+split_axis (const GtSamplePlan *plan, GtRun *run, int d, const Coordinates *coordinates, bool in_doubles)
 {
   const GtSampleAxis *axis = &plan->axes[d];
   const bool displaced = plan->source == GT_POINTS_DISPLACED;
   const int32_t origin = axis->lead + (displaced ? (int32_t) run->index[axis->own_loop] : 0);
   const int32_t ramp = displaced && axis->own_loop == GT_TUNED_RANK - 1 ? -1 : 0;
-  const int order = axis->order, component = axis->component, padded = gt_padded (run->count);
-  int32_t lowest = INT32_MAX, highest = INT32_MIN;
+  const int component = axis->component, padded = gt_padded (run->count);
+  int32_t *cells = run->cells[d], lowest = INT32_MAX, highest = INT32_MIN;
 
-#pragma omp simd reduction(min : lowest) reduction(max : highest)
+  if (axis->order % 2)
+    GT_SIMD_FOR (i, padded)
+      cells[i] = origin + (i & ramp) + split_point (coordinates, component, i, 1, in_doubles, &run->fractions[d][i]);
+  else
+    GT_SIMD_FOR (i, padded)
+      cells[i] = origin + (i & ramp) + split_point (coordinates, component, i, 0, in_doubles, &run->fractions[d][i]);
+
   for (int i = 0; i < padded; i++)
     {
-      int32_t cell = origin + (i & ramp);
-
-      if (in_doubles)
-        {
-          double whole =
-              gt_split_double (coordinates->doubles[component][i], order, &run->fractions[d][i]);
-          cell += GT_NARROW_CELL (whole);
-        }
-      else
-        {
-          GtReal whole =
-              gt_split_real (coordinates->reals[component][i], order, &run->fractions[d][i]);
-          cell += GT_NARROW_CELL (whole);
-        }
-      run->cells[d][i] = cell;
-      lowest = GT_MIN (lowest, cell);
-      highest = GT_MAX (highest, cell);
+      lowest = GT_MIN (lowest, cells[i]);
+      highest = GT_MAX (highest, cells[i]);
     }
   run->lowest_cell[d] = lowest;
   run->highest_cell[d] = highest;
@@ -334,6 +341,25 @@ settle_border (const GtSamplePlan *plan, GtRun *run, int32_t last_window)
     }
 }
 
+/* Asks for the part of the image that the tile will need a little later. A grid is taken to run
+* along the image's own axes. Inlined, because GCC drops calls that only prefetch. */
+GT_INLINE void
+prefetch_ahead (const GtSamplePlan *plan, const GtRun *run)
+{
+  const int loop = plan->points.shape[0] > 1 ? 0 : 1, ahead = loop == 0 ? PLANES_AHEAD : ROWS_AHEAD;
+  const GtMatrixEntry *step = gt_matrix (plan, run->offsets[GT_SAMPLE_COORDINATES]) + loop;
+  const int size = gt_dtype_size (plan->image_dtype);
+  int64_t offset = run->offsets[GT_SAMPLE_IMAGE];
+
+  for (int d = 0; d < plan->rank; d++, step += GT_TUNED_RANK + 1)
+    {
+      int64_t cells = plan->source == GT_POINTS_FIXED_AFFINE ? ((step->fixed >> (GT_FIXED_BITS - 8)) * ahead + 128) >> 8 : d == 0 ? ahead : 0;
+      offset += (cells + plan->width / 2) * plan->axes[d].stride;
+    }
+  for (int i = 0; i < run->count; i += POINTS_PER_PREFETCH)
+    __builtin_prefetch ((const char *) plan->image + (offset + run->windows[i]) * size);
+}
+
 void
 GT_HOT_REAL (gt_weigh_run) (const GtSamplePlan *plan, GtRun *run, int slope_axis,
                             int32_t last_window)
@@ -369,4 +395,6 @@ GT_HOT_REAL (gt_weigh_run) (const GtSamplePlan *plan, GtRun *run, int slope_axis
 
   if (run->at_border || farthest > last_window)
     settle_border (plan, run, last_window);
+  if (slope_axis <= 0 && plan->points.shape[1] > 1)
+    prefetch_ahead (plan, run);
 }

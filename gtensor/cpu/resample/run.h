@@ -10,9 +10,9 @@
 
 enum
 {
-  GT_RUN = 64,
+  GT_RUN = 128,
   GT_RUN_LANES = 16,    /* vector loops go on to a multiple of this */
-  GT_RUN_CHANNELS = 64, /* the most that are accumulated together */
+  GT_RUN_CHANNELS = 32, /* the most that are accumulated together */
 };
 
 typedef struct

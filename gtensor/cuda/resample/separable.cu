@@ -9,7 +9,8 @@ enum
   ROWS = GT_BLOCK_THREADS / GT_WARP,
   SPAN = GT_MAX_COLUMN_SPAN * sizeof (double) / sizeof (GtReal),
   ENOUGH_BLOCKS = 2000,
-  AT_ONCE = 8, /* elements or words of a row that a thread sums together */
+  AT_ONCE = 8, /* elements of a row that a thread sums together */
+  WORDS_AT_ONCE = 4,
 };
 
 typedef struct
@@ -65,34 +66,37 @@ static __device__ __forceinline__ void
 add_byte_terms (const char *source, const Term *terms, int n_terms, float base, float4 *sums,
                 int words)
 {
-  const int lane = threadIdx.x;
-  float totals[AT_ONCE][4] = {}, bias = 0;
-  uint2 pairs[AT_ONCE] = {};
-
   GT_ROLLED
-  for (int t = 0; t < n_terms; t++)
+  for (int first = threadIdx.x; first < words; first += WORDS_AT_ONCE * GT_WARP)
     {
-      const Term term = terms[t];
-      const uintptr_t address = (uintptr_t) source + term.offset;
-      const unsigned *row = (const unsigned *) (address & ~(uintptr_t) 3) + lane;
+      float totals[WORDS_AT_ONCE][4] = {}, bias = 0;
 
-      bias += (float) term.weight * 0x1p15F;
-      GT_UNROLLED_FOR (j, AT_ONCE)
+#pragma unroll 2
+      for (int t = 0; t < n_terms; t++)
         {
-          if (lane + j * GT_WARP < words)
-            pairs[j] = make_uint2 (__ldg (row + j * GT_WARP), __ldg (row + j * GT_WARP + 1));
-          const unsigned four = __funnelshift_r (pairs[j].x, pairs[j].y, 8 * (unsigned) address);
+          const Term term = terms[t];
+          const uintptr_t address = (uintptr_t) source + term.offset;
+          const unsigned *row = (const unsigned *) (address & ~(uintptr_t) 3) + first;
 
-          GT_UNROLLED_FOR (b, 4)
-            totals[j][b] += (float) term.weight
-                            * __uint_as_float (__byte_perm (four, 0x47000000, 0x7404 + 16 * b));
+          bias += (float) term.weight * 0x1p15F;
+          uint2 pairs[WORDS_AT_ONCE] = {};
+          GT_UNROLLED_FOR (j, WORDS_AT_ONCE)
+            if (j == 0 || first + j * GT_WARP < words)
+              pairs[j] = make_uint2 (__ldg (row + j * GT_WARP), __ldg (row + j * GT_WARP + 1));
+
+          GT_UNROLLED_FOR (j, WORDS_AT_ONCE)
+            {
+              const unsigned four = __funnelshift_r (pairs[j].x, pairs[j].y, 8 * (unsigned) address);
+
+              GT_UNROLLED_FOR (b, 4)
+                totals[j][b] += (float) term.weight * __uint_as_float (__byte_perm (four, 0x47000000, 0x7404 + 16 * b));
+            }
         }
-    }
 
-  base -= bias;
-  GT_UNROLLED_FOR (j, AT_ONCE)
-    sums[lane + j * GT_WARP] = make_float4 (totals[j][0] + base, totals[j][1] + base,
-                                            totals[j][2] + base, totals[j][3] + base);
+      const float rest = base - bias;
+      GT_UNROLLED_FOR (j, WORDS_AT_ONCE)
+        sums[first + j * GT_WARP] = make_float4 (totals[j][0] + rest, totals[j][1] + rest, totals[j][2] + rest, totals[j][3] + rest);
+    }
 }
 
 /* A warp lists those of 32 terms, from `first` on, whose weight is not 0, and counts them. */
@@ -146,7 +150,7 @@ sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, bool bytes, const Row 
 
 static __device__ __forceinline__ void
 resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_bytes,
-                  const GtReal *sums, int64_t lowest, const Row *rows, int n_rows, int64_t first,
+                  const GtReal *sums, int64_t lowest, const Row *rows, int64_t first,
                   int columns)
 {
   const int inner = (int) plan->inner, taps = (int) plan->columns.taps;
@@ -174,7 +178,6 @@ resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_byt
         }
 
       GT_UNROLLED_FOR (r, ROWS)
-        if (r < n_rows)
           gt_store_rounded (dtype, plan->target, rows[r].row.target + first * inner + element,
                             totals[r]);
     }
@@ -221,6 +224,8 @@ __launch_bounds__ (GT_BLOCK_THREADS, 4)
       int64_t strip = step, first = gt_take_digit (&strip, chunking.groups) * chunking.group;
       const int64_t end = GT_MIN (first + chunking.group, length);
       const int n_rows = (int) GT_MIN (chunking.rows - strip * ROWS, ROWS);
+
+      /* Warps beyond the last row repeat it, which is cheaper than testing for them. */
       const GtOutputRow row = gt_output_row (&plan, strip * ROWS + GT_MIN (warp, n_rows - 1));
       const int listed = list_terms (&plan, &row, 0, rows[warp].terms);
 
@@ -246,8 +251,8 @@ __launch_bounds__ (GT_BLOCK_THREADS, 4)
           __syncthreads ();
 
           if (has_columns)
-            resample_columns (&plan, result_dtype, bytes, sums, lowest, rows, n_rows, first, count);
-          for (int i = threadIdx.x; i < count && !has_columns && warp < n_rows; i += GT_WARP)
+            resample_columns (&plan, result_dtype, bytes, sums, lowest, rows, first, count);
+          for (int i = threadIdx.x; i < count && !has_columns; i += GT_WARP)
             gt_store_rounded (result_dtype, plan.target, rows[warp].row.target + first + i, own[i]);
           __syncthreads ();
         }
@@ -293,8 +298,7 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan
   /* Finding a row costs as much as a chunk of it, so blocks take several while there are plenty. */
   chunking.group =
       chunking.chunk
-      * GT_CLAMP (gt_ceil_div (rows, ROWS) * chunks
-                      / (getenv ("GT_TILE") ? atoi (getenv ("GT_TILE")) : ENOUGH_BLOCKS),
+      * GT_CLAMP (gt_ceil_div (rows, ROWS) * chunks / ENOUGH_BLOCKS,
                   1, chunks);
   chunking.groups = gt_ceil_div (length, chunking.group);
 

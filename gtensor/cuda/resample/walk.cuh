@@ -185,14 +185,14 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
               source == GT_POINTS_AFFINE ? at->origins[d].real : __ldg ((const double *) entry);
           double whole = gt_split_double (x, axis_order, &point.fractions[d]);
           point.cells[d] =
-              GT_NARROW_CELL (whole)
+              gt_narrow_double (whole)
               + (source == GT_POINTS_AFFINE ? axis->lead : (int32_t) at->origins[d].fixed);
         }
       else
         {
           GtReal whole =
               gt_split_real (__ldg ((const float *) entry), axis_order, &point.fractions[d]);
-          point.cells[d] = GT_NARROW_CELL (whole) + (int32_t) at->origins[d].fixed;
+          point.cells[d] = gt_narrow_real (whole) + (int32_t) at->origins[d].fixed;
         }
     }
   return point;
