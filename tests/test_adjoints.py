@@ -135,3 +135,19 @@ def test_no_points_push_zeros(device):
 def test_mistakes_are_named(device, mistake, words):
     with pytest.raises(ValueError, match=words):
         mistake(gt.zeros(5, device=device), np.zeros((5, 2)))
+
+
+def test_push_into_a_single_row_reaches_every_channel(device):
+    values = on_device(np.ones((2, 2, 1)), device)
+    pushed = gt.push(values, [[0, 4]], (1, 9), 3, channels_first=True)
+    reference.assert_close(pushed.numpy(), np.broadcast_to(np.eye(9)[4], (2, 2, 1, 9)))
+
+
+def test_push_ignores_the_stride_of_an_axis_of_length_one(device):
+    grid = on_device(np.random.default_rng(0).random((3, 30000, 2)) * [0, 9], device)
+    out = gt.zeros((1, 3, 9), "float32", device).transpose(1, 0, 2)
+    before = gt.get_num_threads()
+    gt.set_num_threads(8)
+    gt.count(grid, (1, 9), 3, batch_dims=1, out=out)
+    gt.set_num_threads(before)
+    reference.assert_close(out.numpy(), gt.count(grid, (1, 9), 3, batch_dims=1).numpy())

@@ -353,3 +353,10 @@ def test_overshoot_saturates(device, dtype):
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     step = np.array([low] * 3 + [high] * 3, dtype)
     assert pull_line(step, [1.5, 3.5], device, order=3, bound="dct1").tolist() == [low, high]
+
+
+@pytest.mark.parametrize("bound", ["zero", "replicate"])
+def test_margins_of_a_single_row_leave_the_channel_axes_together(device, bound):
+    image = np.random.default_rng(0).random((2, 2, 1, 9))
+    pulled = gt.pull(on_device(image, device), [[0, 4]], 3, bound, channels_first=True)
+    reference.assert_close(pulled.numpy(), image[..., 4])

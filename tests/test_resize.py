@@ -192,3 +192,10 @@ def test_alpha_leaves_no_dark_fringe(device, order):
 def test_mistakes_are_named(device, mistake, words):
     with pytest.raises(ValueError, match=words):
         mistake(gt.zeros((4, 6), device=device))
+
+
+@pytest.mark.parametrize(("dtype", "value"), [("uint16", 65001), ("float32", 1.1)])
+@pytest.mark.parametrize(("shape", "ndim"), [((256, 256, 40), 3), ((400, 400, 17), 2)])
+def test_a_strong_shrink_keeps_a_constant(device, dtype, value, shape, ndim):
+    shrunk = gt.resize(on_device(np.full(shape, value, dtype), device), (1,) * ndim).numpy()
+    np.testing.assert_allclose(shrunk, value, rtol=1e-5)

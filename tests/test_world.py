@@ -162,3 +162,10 @@ def test_mistakes_are_named(device, options, kind, words):
 def test_a_wrong_orientation_is_named(axes):
     with pytest.raises(ValueError, match="one letter from each"):
         ramps("cpu", (2, 2, 2)).reorient(axes)
+
+
+def test_thickening_one_slice_keeps_two_channel_axes_apart(device):
+    samples = np.random.default_rng(0).random((2, 3, 1, 5, 6))
+    image = gt.Image(gt.asarray(samples).to(device).transpose(2, 3, 4, 0, 1))
+    thick = image.resample(shape=(3, 5, 6), order=0).tensor.numpy()
+    assert (thick == samples.transpose(2, 3, 4, 0, 1)).all()

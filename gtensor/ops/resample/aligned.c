@@ -7,7 +7,8 @@
 enum
 {
   FEWEST_FOR_TABLES = 4096, /* elements of the result */
-  LONGEST_FLOAT_SUM = 4096,
+  LONGEST_FLOAT_SUM = 2048, /* terms */
+  LONGEST_16_BIT_SUM = 512,
 };
 
 /* Beyond this, rows are mostly samples that no output needs. */
@@ -140,6 +141,32 @@ fill_outside (GtJob *job, const GtSource *source, const GtAxisMap *map, int d, c
     }
 }
 
+/* Whether one output can be a sum of so many terms that float32's rounding would show. A kernel
+ * sums the taps of two axes in one go, unless one of them is a picture's columns. */
+static gboolean
+sums_need_doubles (const GtSource *source, const Alignment *alignment)
+{
+  GtAxisPass passes[GTENSOR_MAX_RANK];
+  GtensorDtype dtype = source->settings.dtype;
+  double most = 1, next = 1, channels = 1;
+
+  plan_passes (source, alignment, passes);
+  for (int d = 0; d < source->ndim; d++)
+    {
+      double taps = (double) gt_pass_taps (&passes[source->settings.batch_dims + d]);
+
+      next = MAX (next, MIN (most, taps));
+      most = MAX (most, taps);
+    }
+  for (int axis = gt_source_first_channel_axis (source); axis < source->samples.rank; axis++)
+    channels *= (double) source->samples.shape[axis];
+
+  double terms = source->ndim > 2 || channels > GT_MOST_INTERLEAVED ? most * next : most;
+  if (gt_dtype_is_integer (dtype) && gt_dtype_size (dtype) == 2)
+    return terms > LONGEST_16_BIT_SUM;
+  return terms > LONGEST_FLOAT_SUM;
+}
+
 static void
 run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtView *result)
 {
@@ -152,6 +179,7 @@ run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtVi
         filters_result |= gt_source_filters_axis (source, d);
         source->in_double |= alignment->maps[d].step > LONGEST_FLOAT_SUM;
       }
+  source->in_double |= alignment->antialiased && sums_need_doubles (source, alignment);
 
   gt_source_prepare (job, source, 0, alignment->moved & ~alignment->antialiased);
 

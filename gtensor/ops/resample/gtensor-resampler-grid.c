@@ -269,7 +269,7 @@ start_sums (GtJob *job, GtSource *target, const GtView *result)
 
   if (result->dtype != gt_source_real_dtype (target)
       || !gt_view_has_shape (result, padded.rank, padded.shape))
-    padded = gt_job_new_like (job, result, gt_source_real_dtype (target), padded.shape);
+    padded = gt_source_new_like (job, target, result, gt_source_real_dtype (target), padded.shape);
   gt_job_fill (job, &padded, 0);
   target->samples = padded;
 }
@@ -299,6 +299,8 @@ push (GtJob *job, GtSettings *settings, const GtView *values, const GtView *grid
   if (!gt_job_ok (job) || gt_view_size (&result) == 0)
     return;
 
+  /* The sums follow these strides, and must have the batch outermost. */
+  gt_lay_out_in_order (&result);
   result = gt_channels_to_last (settings, &result, ndim);
   start_sums (job, &target, &result);
   if (gt_view_size (values) > 0)

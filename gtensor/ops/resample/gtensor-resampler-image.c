@@ -123,12 +123,10 @@ static GtView
 new_result (GtJob *job, const GtSource *source, const gint64 *spatial)
 {
   gint64 shape[2 * GTENSOR_MAX_RANK] = { 0 };
-  int rank = gt_job_ok (job) ? gt_source_value_shape (source, source->ndim, spatial, shape) : 0;
-  const GtView *samples = &source->samples;
 
-  if (gt_job_ok (job) && gt_loop_new (source->ndim, rank, 1, &samples).rank > 1)
-    return gt_job_new (job, source->settings.dtype, rank, shape);
-  return gt_job_new_like (job, samples, source->settings.dtype, shape);
+  if (gt_job_ok (job))
+    gt_source_value_shape (source, source->ndim, spatial, shape);
+  return gt_source_new_like (job, source, &source->samples, source->settings.dtype, shape);
 }
 
 static GtensorImage *

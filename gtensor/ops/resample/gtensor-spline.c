@@ -71,7 +71,8 @@ gtensor_resampler_prefilter (GtensorResampler *self, GtensorTensor *image, int n
   if (source.samples.buffer == samples.buffer)
     {
       GtView borrowed = source.samples;
-      source.samples = gt_job_new_like (&job, &borrowed, borrowed.dtype, borrowed.shape);
+      source.samples =
+          gt_source_new_like (&job, &source, &borrowed, borrowed.dtype, borrowed.shape);
       gt_job_copy (&job, &source.samples, &borrowed);
     }
 

@@ -162,7 +162,8 @@ gt_prefilter (GtJob *job, GtSource *source, guint axes)
       source->margins[listed[i]] = gt_prefilter_margin (source, listed[i]);
       padded.shape[source->settings.batch_dims + listed[i]] += 2 * source->margins[listed[i]];
     }
-  source->samples = gt_job_new_like (job, &samples, gt_source_real_dtype (source), padded.shape);
+  source->samples =
+      gt_source_new_like (job, source, &samples, gt_source_real_dtype (source), padded.shape);
   source->is_finite = TRUE;
   if (gt_job_ok (job))
     filter_axes (job, source, &samples, listed, count);

@@ -1,10 +1,5 @@
 #include "gtensor/ops/resample/separable.h"
 
-enum
-{
-  MOST_INTERLEAVED = 16, /* with more elements than this, a column is a row of its own */
-};
-
 /* Views and passes in the target's memory order. */
 typedef struct
 {
@@ -71,7 +66,7 @@ has_columns (const Passes *passes)
   const GtAxisPass *last = &passes->passes[last_active (passes)];
   gint64 inner = inner_size (&passes->target, last_active (passes));
 
-  return inner <= MOST_INTERLEAVED && last->tabulate.extension.slope <= 0
+  return inner <= GT_MOST_INTERLEAVED && last->tabulate.extension.slope <= 0
          && (gt_pass_taps (last) + 2) * inner <= GT_MAX_COLUMN_SPAN;
 }
 
@@ -79,7 +74,7 @@ has_columns (const Passes *passes)
 static int
 count_at_once (const Passes *passes)
 {
-  gboolean long_rows = inner_size (&passes->target, last_active (passes)) > MOST_INTERLEAVED;
+  gboolean long_rows = inner_size (&passes->target, last_active (passes)) > GT_MOST_INTERLEAVED;
 
   return MIN (passes->n_active, has_columns (passes) ? 3 : long_rows ? 2 : 1);
 }

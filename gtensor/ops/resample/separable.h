@@ -4,6 +4,11 @@
 
 #include "gtensor/ops/resample/sampling.h"
 
+enum
+{
+  GT_MOST_INTERLEAVED = 16, /* with more elements than this, a column is a row of its own */
+};
+
 /* What to do along one axis of a view. */
 typedef struct
 {

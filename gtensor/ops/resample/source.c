@@ -141,6 +141,31 @@ gt_source_value_shape (const GtSource *source, int n_points, const gint64 *point
   return n_batch + n_points + n_channels;
 }
 
+void
+gt_lay_out_in_order (GtView *view)
+{
+  gint64 stride = 1;
+
+  for (int axis = view->rank - 1; axis >= 0; axis--)
+    {
+      view->strides[axis] = stride;
+      stride *= MAX (view->shape[axis], 1);
+    }
+}
+
+GtView
+gt_source_new_like (GtJob *job, const GtSource *source, const GtView *like, GtensorDtype dtype,
+                    const gint64 *shape)
+{
+  GtView view = gt_job_new_like (job, like, dtype, shape);
+  int first = gt_source_first_channel_axis (source);
+
+  /* An axis of length 1 can have the stride of a channel axis, and come between two as it grows. */
+  if (gt_job_ok (job) && gt_loop_new (first, view.rank, 1, (const GtView *[]){ &view }).rank > 1)
+    gt_lay_out_in_order (&view);
+  return view;
+}
+
 GtView
 gt_source_output (GtJob *job, const GtSource *source, GtensorTensor *out, int n_points,
                   const gint64 *points)
@@ -313,7 +338,8 @@ weigh_alpha (GtJob *job, const GtSource *source, const GtView *pixels, gboolean 
 static void
 convert_samples (GtJob *job, GtSource *source, GtensorDtype dtype)
 {
-  GtView converted = gt_job_new_like (job, &source->samples, dtype, source->samples.shape);
+  GtView converted =
+      gt_source_new_like (job, source, &source->samples, dtype, source->samples.shape);
 
   gt_job_copy_rounded (job, &converted, &source->samples);
   source->samples = converted;

@@ -98,6 +98,14 @@ GtView gt_channels_to_callers (const GtSettings *settings, const GtView *view, i
 int gt_source_value_shape (const GtSource *source, int n_points, const gint64 *points,
                            gint64 *shape);
 
+/* Gives a dense view row-major strides, on its axes of length 1 too. */
+void gt_lay_out_in_order (GtView *view);
+
+/* Like gt_job_new_like() for a view with its channels last, but keeps the channel axes in one run,
+ * which is how kernels see them. */
+GtView gt_source_new_like (GtJob *job, const GtSource *source, const GtView *like,
+                           GtensorDtype dtype, const gint64 *shape);
+
 /* The job's output for values at `points`. */
 GtView gt_source_output (GtJob *job, const GtSource *source, GtensorTensor *out, int n_points,
                          const gint64 *points);
