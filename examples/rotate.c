@@ -20,9 +20,9 @@ rotate_and_enlarge (GtensorImage *image, GError **error)
   g_autoptr (GtensorTensor) matrix = gtensor_image_get_affine (image);
   const double (*affine)[4] = gtensor_tensor_get_data (matrix);
   const gint64 *shape = gtensor_tensor_get_shape (gtensor_image_get_tensor (image), NULL);
-  double turn[4][4] = { { cos (RADIANS), -sin (RADIANS) },
-                        { sin (RADIANS), cos (RADIANS) },
-                        { 0, 0, 1 }, { 0, 0, 0, 1 } };
+  double turn[4][4] = {
+    { cos (RADIANS), -sin (RADIANS) }, { sin (RADIANS), cos (RADIANS) }, { 0, 0, 1 }, { 0, 0, 0, 1 }
+  };
   double finer[4][4] = { [3][3] = 1 }, centre[3];
   gint64 larger[3];
 

@@ -116,6 +116,19 @@ def test_half_precision_sums_do_not_stall(device):
     assert (pushed.tolist(), pushed.dtype) == ([5000, 0], "float16")
 
 
+@pytest.mark.parametrize("bound", ["replicate", "dct1"])
+def test_push_along_a_long_line_is_the_adjoint(device, rng, bound):
+    line, values, grid = (
+        rng.standard_normal(30000),
+        rng.standard_normal(999),
+        rng.uniform(-9, 30009, (999, 1)),
+    )
+    pushed = gt.push(on_device(values, device), grid, len(line), 3, bound)
+    assert np.vdot(line, pushed) == pytest.approx(
+        np.vdot(gt.pull(line, grid, 3, bound), values), abs=1e-9
+    )
+
+
 def test_no_points_push_zeros(device):
     assert gt.push(gt.zeros(0, device=device), np.zeros((0, 1)), 3, order=3).tolist() == [0, 0, 0]
 

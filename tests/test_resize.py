@@ -155,6 +155,21 @@ def test_a_tie_goes_to_the_smallest_label(device):
     ]
 
 
+def test_labels_change_dtype_only_if_they_fit(device):
+    labels = on_device([200, 400], device)
+    assert gt.pull(labels, [0.6], labels=True, dtype="int16").item() == 400
+    with pytest.raises(ValueError, match="uint8 cannot hold the label 400"):
+        gt.pull(labels, [0.6], labels=True, dtype="uint8")
+
+
+def test_a_faint_16_bit_pixel_keeps_its_colour(device):
+    pixels = np.array([[60000, 65535], [123, 1], [60000, 65535], [9, 2]], np.uint16)
+    assert gt.pull(on_device(pixels, device), [[1], [3]], 3, alpha=True).tolist() == [
+        [123, 1],
+        [9, 2],
+    ]
+
+
 @pytest.mark.parametrize("order", [1, 3])
 def test_alpha_weights_the_colours(device, rng, order):
     image = rng.uniform(0.2, 1, (30, 40, 4))

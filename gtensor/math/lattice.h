@@ -97,17 +97,17 @@ gt_quantize_point (const GtQuantizePlan *plan, int width, int64_t point)
   bool finite = true, fits = true;
 
   GT_FOR_COLUMNS (column, width)
-  values[column] = gt_point_value (&plan->points.axes[column], point);
+    values[column] = gt_point_value (&plan->points.axes[column], point);
   GT_FOR_COLUMNS (column, width)
-  {
-    const double value = values[column];
-    const double position = gt_lattice_position (&plan->points.axes[column], value);
-    const double cell = floor (position);
+    {
+      const double value = values[column];
+      const double position = gt_lattice_position (&plan->points.axes[column], value);
+      const double cell = floor (position);
 
-    finite &= isfinite (value) && (column > 0 || !plan->points.batched || cell == position);
-    fits &= gt_cell_fits (plan->cells.dtype, position);
-    gt_rows_set (&plan->cells, point, column, fits ? (int64_t) cell : 0);
-  }
+      finite &= isfinite (value) && (column > 0 || !plan->points.batched || cell == position);
+      fits &= gt_cell_fits (plan->cells.dtype, position);
+      gt_rows_set (&plan->cells, point, column, fits ? (int64_t) cell : 0);
+    }
 
   plan->present[point] = finite && fits;
   if (finite && !fits && gt_atomic_load (plan->too_far) > (uint64_t) point)
@@ -136,7 +136,7 @@ gt_corner_weight (const double *fractions, int dimensions, int corner)
   double weight = 1;
 
   GT_FOR_COLUMNS (i, dimensions)
-  weight *= corner >> (dimensions - 1 - i) & 1 ? fractions[i] : 1 - fractions[i];
+    weight *= corner >> (dimensions - 1 - i) & 1 ? fractions[i] : 1 - fractions[i];
   return weight;
 }
 
@@ -148,11 +148,11 @@ gt_weigh_point (const GtCornerPlan *plan, int dimensions, int64_t point)
   double fractions[GT_MAX_WIDTH] = { 0 }, sum = 0;
 
   GT_FOR_COLUMNS (i, dimensions)
-  {
-    const GtPointAxis *axis = &plan->points.axes[plan->points.batched + i];
-    const double position = gt_lattice_position (axis, gt_point_value (axis, point));
-    fractions[i] = position - floor (position);
-  }
+    {
+      const GtPointAxis *axis = &plan->points.axes[plan->points.batched + i];
+      const double position = gt_lattice_position (axis, gt_point_value (axis, point));
+      fractions[i] = position - floor (position);
+    }
 
   for (int corner = 0; plan->normalize && corner < 1 << dimensions; corner++)
     sum += gt_corner_weight (fractions, dimensions, corner)

@@ -23,10 +23,12 @@ GT_DEFINE_SPLIT (gt_split_real, GtReal, GT_REAL_MATH (floor))
 GT_DEFINE_SPLIT (gt_split_double, double, floor)
 
 /* A 32-bit cell for tuned kernels. NaN and huge coordinates come out beyond their reach. */
-#define GT_DEFINE_NARROW(name, Type, fabs) \
-  GT_INLINE int32_t name (Type whole) \
-  { \
-    return (int32_t) (fabs (whole) < GT_TUNED_REACH / 2 ? whole : (Type) (-1.5 * GT_TUNED_REACH)); \
+#define GT_DEFINE_NARROW(name, Type, fabs)                                                         \
+  GT_INLINE int32_t name (Type whole)                                                              \
+  {                                                                                                \
+    return (int32_t) (fabs (whole) < (Type) (0.5 * GT_TUNED_REACH)                                 \
+                          ? whole                                                                  \
+                          : (Type) (-1.5 * GT_TUNED_REACH));                                       \
   }
 
 GT_DEFINE_NARROW (gt_narrow_real, GtReal, GT_REAL_MATH (fabs))

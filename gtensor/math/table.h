@@ -66,7 +66,7 @@ gt_key_equals (const GtKey *key, const GtRows *rows, int64_t row)
   uint64_t difference = 0;
 
   GT_FOR_COLUMNS (column, key->width)
-  difference |= key->columns[column * key->stride] ^ gt_rows_get (rows, row, column);
+    difference |= key->columns[column * key->stride] ^ gt_rows_get (rows, row, column);
   return difference == 0;
 }
 

@@ -153,8 +153,8 @@ gt_resample_element (const GtSeparablePlan *plan, const GtOutputRow *row, int64_
 GT_INLINE int64_t
 gt_columns_that_fit (const GtSeparablePlan *plan, int64_t capacity)
 {
-  double spare = (double) (capacity / plan->inner - plan->columns.taps - 2);
-  double fit = 1 + GT_MAX (spare, 0) / GT_MAX (plan->column_step, 0x1p-20);
+  int64_t spare = capacity / plan->inner - plan->columns.taps - 2;
+  double fit = 1 + (double) GT_MAX (spare, 0) / GT_MAX (plan->column_step, 0x1p-20);
 
   return (int64_t) GT_MIN (fit, (double) plan->columns.target_length);
 }

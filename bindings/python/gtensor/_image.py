@@ -16,13 +16,17 @@ from ._tensor import ArrayLike, Tensor, as_tensor
 if TYPE_CHECKING:
     import numpy as np
 
+    from ._resample import Resampling as _AddedElsewhere
+else:
+    _AddedElsewhere = object
+
 __all__ = ["Image"]
 
 PathLike = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
 @extends(Gtensor.Image)
-class Image:
+class Image(_AddedElsewhere):
     """A tensor whose first two or three axes are spatial, with its matrix and file metadata.
 
     `affine` maps an index to the world, and is the identity by default. `like` lends its matrix

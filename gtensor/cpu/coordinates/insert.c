@@ -76,13 +76,13 @@ survey_piece (const void *data, int64_t begin, int64_t end, int worker)
   GtColumns columns;
 
   GT_FOR_RUNS (start, count, begin, end)
-  {
-    GT_HOT (gt_load_columns) (columns, &plan->rows, start, count);
-    survey_run (survey, columns, &plan->rows,
-                has_absent (plan->present, start, count)
-                    ? keep_present (columns, plan->rows.width, plan->present + start, count)
-                    : count);
-  }
+    {
+      GT_HOT (gt_load_columns) (columns, &plan->rows, start, count);
+      survey_run (survey, columns, &plan->rows,
+                  has_absent (plan->present, start, count)
+                      ? keep_present (columns, plan->rows.width, plan->present + start, count)
+                      : count);
+    }
 }
 
 static void
@@ -243,15 +243,15 @@ claim_piece (const void *data, int64_t begin, int64_t end, int worker)
   Run run;
 
   GT_FOR_RUNS (start, count, begin, end)
-  {
-    GT_HOT (gt_load_columns) (run.columns, &plan->rows, start, count);
-    GT_HOT (gt_tag_columns) (run.tags, &plan->table, run.columns, count);
-    GT_HOT (gt_find_homes) (run.homes, &plan->table, run.tags, count);
-    if (plan->table.packed)
-      claim_run (plan, true, &run, start, count);
-    else
-      claim_run (plan, false, &run, start, count);
-  }
+    {
+      GT_HOT (gt_load_columns) (run.columns, &plan->rows, start, count);
+      GT_HOT (gt_tag_columns) (run.tags, &plan->table, run.columns, count);
+      GT_HOT (gt_find_homes) (run.homes, &plan->table, run.tags, count);
+      if (plan->table.packed)
+        claim_run (plan, true, &run, start, count);
+      else
+        claim_run (plan, false, &run, start, count);
+    }
 }
 
 void

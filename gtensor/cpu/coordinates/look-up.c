@@ -183,12 +183,12 @@ look_up_piece (const void *data, int64_t begin, int64_t end, int worker)
   Run run;
 
   GT_FOR_RUNS (start, count, begin, end)
-  {
-    load_queries (plan, &run, start, count);
-    for (int offset = 0; offset < plan->n_offsets; offset++)
-      look_up_offset (plan, &plan->windows[offset * plan->queries.width], &run, count,
-                      &plan->found[offset * plan->queries.count + start]);
-  }
+    {
+      load_queries (plan, &run, start, count);
+      for (int offset = 0; offset < plan->n_offsets; offset++)
+        look_up_offset (plan, &plan->windows[offset * plan->queries.width], &run, count,
+                        &plan->found[offset * plan->queries.count + start]);
+    }
 }
 
 void
@@ -207,12 +207,12 @@ mirror_line (const int32_t *line, int32_t *opposite, int32_t n_rows)
 
   memset (opposite, 0xff, n_rows * sizeof *opposite);
   GT_FOR_RUNS (start, count, 0, n_rows)
-  {
-    GT_SIMD_FOR (i, count)
-      is_hit[i] = line[start + i] >= 0;
-    for (int i = 0, n_hits = GT_HOT (gt_list_flags) (hits, is_hit, count); i < n_hits; i++)
-      opposite[line[start + hits[i]]] = (int32_t) start + hits[i];
-  }
+    {
+      GT_SIMD_FOR (i, count)
+        is_hit[i] = line[start + i] >= 0;
+      for (int i = 0, n_hits = GT_HOT (gt_list_flags) (hits, is_hit, count); i < n_hits; i++)
+        opposite[line[start + hits[i]]] = (int32_t) start + hits[i];
+    }
 }
 
 /* A step is a whole line, as threads that shared one would fight over its cache lines. */

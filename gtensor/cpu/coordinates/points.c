@@ -127,19 +127,19 @@ quantize_piece (const void *data, int64_t begin, int64_t end, int worker)
 
   spread_axes (points, &run, GT_MIN (end - begin, GT_ROW_RUN));
   GT_FOR_RUNS (start, count, begin, end)
-  {
-    void *cells = (char *) plan->cells.data + start * points->width * gt_dtype_size (dtype);
+    {
+      void *cells = (char *) plan->cells.data + start * points->width * gt_dtype_size (dtype);
 
-    load_points (points, &run, start, count);
-    const bool all_fit =
-        dtype == GTENSOR_DTYPE_INT32
-            ? quantize_elements (&run, GTENSOR_DTYPE_INT32, cells, count * points->width)
-            : quantize_elements (&run, GTENSOR_DTYPE_INT64, cells, count * points->width);
+      load_points (points, &run, start, count);
+      const bool all_fit =
+          dtype == GTENSOR_DTYPE_INT32
+              ? quantize_elements (&run, GTENSOR_DTYPE_INT32, cells, count * points->width)
+              : quantize_elements (&run, GTENSOR_DTYPE_INT64, cells, count * points->width);
 
-    memset (plan->present + start, true, count);
-    if (!all_fit || may_be_fraction)
-      redo_odd_points (plan, &run, start, count);
-  }
+      memset (plan->present + start, true, count);
+      if (!all_fit || may_be_fraction)
+        redo_odd_points (plan, &run, start, count);
+    }
 }
 
 void

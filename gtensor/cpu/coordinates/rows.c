@@ -113,15 +113,15 @@ hash_piece (const void *data, int64_t begin, int64_t end, int worker)
   GtColumns columns;
 
   GT_FOR_RUNS (start, count, begin, end)
-  {
-    GT_HOT (gt_load_columns) (columns, &plan->rows, start, count);
-    if (size == 8)
-      hash_run (plan->hashes + start, columns, width, 8, plan->seed, count);
-    else if (size == 4)
-      hash_run (plan->hashes + start, columns, width, 4, plan->seed, count);
-    else
-      hash_run (plan->hashes + start, columns, width, size == 1 ? 1 : 2, plan->seed, count);
-  }
+    {
+      GT_HOT (gt_load_columns) (columns, &plan->rows, start, count);
+      if (size == 8)
+        hash_run (plan->hashes + start, columns, width, 8, plan->seed, count);
+      else if (size == 4)
+        hash_run (plan->hashes + start, columns, width, 4, plan->seed, count);
+      else
+        hash_run (plan->hashes + start, columns, width, size == 1 ? 1 : 2, plan->seed, count);
+    }
 }
 
 void

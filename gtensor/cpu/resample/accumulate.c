@@ -16,11 +16,11 @@ weight_of (const GtRun *run, int axis, int tap, int i)
 
 /* These hide a value from the vectoriser. */
 #ifdef __x86_64__
-#define KEEP_VECTOR(vector) __asm__ ("" : "+x"(vector))
+#define KEEP_VECTOR(vector) __asm__("" : "+x"(vector))
 #else
 #define KEEP_VECTOR(vector)
 #endif
-#define KEEP_SCALAR(scalar) __asm__ ("" : "+r"(scalar))
+#define KEEP_SCALAR(scalar) __asm__("" : "+r"(scalar))
 
 /* Copies `size` bytes from each window, whose offsets count elements of `scale` bytes. This beats
  * both gather instructions and the compiler's way of filling wide vectors lane by lane. */
@@ -143,7 +143,9 @@ blend_point (const GtRun *run, const Pairs pairs, int i, int rank, GtensorDtype 
   GT_UNROLLED_FOR (corner, 1 << rank)
     {
       const uint32_t *pair = &pairs[corner / 2][i * pair_words (dtype, channels)];
-      const GtReal weight = weight_of (run, rank - 3, corner / 4, i) * weight_of (run, rank - 2, corner / 2 % 2, i) * weight_of (run, rank - 1, corner % 2, i);
+      const GtReal weight = weight_of (run, rank - 3, corner / 4, i)
+                            * weight_of (run, rank - 2, corner / 2 % 2, i)
+                            * weight_of (run, rank - 1, corner % 2, i);
 
       GT_UNROLLED_FOR (c, channels)
         {
@@ -166,7 +168,8 @@ sum_pairs (const GtSamplePlan *plan, const GtRun *run, const char *image, int ra
   Pairs pairs GT_ALIGNED;
 
   GT_UNROLLED_FOR (row, 1 << (rank - 1))
-    gather (4 * words, pairs[row], image + (int64_t) (row / 2 * strides.plane + row % 2 * strides.row) * size, size, run);
+    gather (4 * words, pairs[row],
+            image + (int64_t) (row / 2 * strides.plane + row % 2 * strides.row) * size, size, run);
 
   GT_SIMD_FOR (i, padded)
     blend_point (run, pairs, i, rank, dtype, channels, sums);

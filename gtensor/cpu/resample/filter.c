@@ -102,13 +102,14 @@ load_transposed (const GtFilterPlan *plan, const Bundle *bundle, int64_t first, 
     for (int64_t position = first; position < end; position += GT_PIECE)
       {
         const int count = (int) GT_MIN (end - position, GT_PIECE);
+        const int used = GT_CLAMP (bundle->count - lane, 0, GT_LANES);
 
-        for (int i = 0; i < GT_LANES; i++)
-          if (lane + i < bundle->count)
-            GT_HOT_REAL (gt_load_run)
-        (pieces[i], plan->source_dtype, sample_address (plan, bundle->sources[lane + i], position),
-         plan->source_stride, count);
-        else memset (pieces[i], 0, count * sizeof (GtReal));
+        for (int i = 0; i < used; i++)
+          GT_HOT_REAL (gt_load_run)
+          (pieces[i], plan->source_dtype,
+           sample_address (plan, bundle->sources[lane + i], position), plan->source_stride, count);
+        for (int i = used; i < GT_LANES; i++)
+          memset (pieces[i], 0, count * sizeof (GtReal));
         gt_rows_to_lanes ((GtReal *) bundle->rows[position] + lane, BUNDLE, pieces, count);
       }
 }

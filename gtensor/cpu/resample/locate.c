@@ -99,8 +99,10 @@ locate_fixed (const GtMatrixEntry *row, GtRun *run, int d)
   GtReal unused;
 
   /* gt_split_fixed of origin + i * step, in three parts that fit 32-bit lanes. */
-  const int32_t low = origin & 0xffff, middle = origin >> 16 & 0xffffff, high = origin >> GT_FIXED_BITS;
-  const int32_t low_step = step & 0xffff, middle_step = step >> 16 & 0xffffff, high_step = step >> GT_FIXED_BITS;
+  const int32_t low = origin & 0xffff, middle = origin >> 16 & 0xffffff,
+                high = origin >> GT_FIXED_BITS;
+  const int32_t low_step = step & 0xffff, middle_step = step >> 16 & 0xffffff,
+                high_step = step >> GT_FIXED_BITS;
   GT_SIMD_FOR (i, padded)
     {
       int32_t fraction = middle + i * middle_step + ((low + i * low_step) >> 16);
@@ -122,15 +124,18 @@ typedef union
 } Coordinates;
 
 GT_INLINE int32_t
-split_point (const Coordinates *coordinates, int component, int i, int parity, bool in_doubles, GtReal *fraction)
+split_point (const Coordinates *coordinates, int component, int i, int parity, bool in_doubles,
+             GtReal *fraction)
 {
   if (in_doubles)
-    return gt_narrow_double (gt_split_double (coordinates->doubles[component][i], parity, fraction));
+    return gt_narrow_double (
+        gt_split_double (coordinates->doubles[component][i], parity, fraction));
   return gt_narrow_real (gt_split_real (coordinates->reals[component][i], parity, fraction));
 }
 
 GT_INLINE void
-split_axis (const GtSamplePlan *plan, GtRun *run, int d, const Coordinates *coordinates, bool in_doubles)
+split_axis (const GtSamplePlan *plan, GtRun *run, int d, const Coordinates *coordinates,
+            bool in_doubles)
 {
   const GtSampleAxis *axis = &plan->axes[d];
   const bool displaced = plan->source == GT_POINTS_DISPLACED;
@@ -141,10 +146,12 @@ split_axis (const GtSamplePlan *plan, GtRun *run, int d, const Coordinates *coor
 
   if (axis->order % 2)
     GT_SIMD_FOR (i, padded)
-      cells[i] = origin + (i & ramp) + split_point (coordinates, component, i, 1, in_doubles, &run->fractions[d][i]);
+      cells[i] = origin + (i & ramp)
+                 + split_point (coordinates, component, i, 1, in_doubles, &run->fractions[d][i]);
   else
     GT_SIMD_FOR (i, padded)
-      cells[i] = origin + (i & ramp) + split_point (coordinates, component, i, 0, in_doubles, &run->fractions[d][i]);
+      cells[i] = origin + (i & ramp)
+                 + split_point (coordinates, component, i, 0, in_doubles, &run->fractions[d][i]);
 
   for (int i = 0; i < padded; i++)
     {
@@ -342,7 +349,7 @@ settle_border (const GtSamplePlan *plan, GtRun *run, int32_t last_window)
 }
 
 /* Asks for the part of the image that the tile will need a little later. A grid is taken to run
-* along the image's own axes. Inlined, because GCC drops calls that only prefetch. */
+ * along the image's own axes. Inlined, because GCC drops calls that only prefetch. */
 GT_INLINE void
 prefetch_ahead (const GtSamplePlan *plan, const GtRun *run)
 {
@@ -353,7 +360,10 @@ prefetch_ahead (const GtSamplePlan *plan, const GtRun *run)
 
   for (int d = 0; d < plan->rank; d++, step += GT_TUNED_RANK + 1)
     {
-      int64_t cells = plan->source == GT_POINTS_FIXED_AFFINE ? ((step->fixed >> (GT_FIXED_BITS - 8)) * ahead + 128) >> 8 : d == 0 ? ahead : 0;
+      int64_t cells = plan->source == GT_POINTS_FIXED_AFFINE
+                          ? ((step->fixed >> (GT_FIXED_BITS - 8)) * ahead + 128) >> 8
+                      : d == 0 ? ahead
+                               : 0;
       offset += (cells + plan->width / 2) * plan->axes[d].stride;
     }
   for (int i = 0; i < run->count; i += POINTS_PER_PREFETCH)

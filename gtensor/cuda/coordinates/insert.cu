@@ -28,10 +28,10 @@ hash_rows (const __grid_constant__ GtHashPlan plan, int size)
 
       gt_load_row (values, &plan.rows, width, row);
       GT_FOR_COLUMNS (column, width)
-      if (size == 4)
-        hash = gt_murmur_add (hash, (uint32_t) values[column]);
-      else
-        gt_murmur_add_column (&hash, &tail, values[column], size, column * size);
+        if (size == 4)
+          hash = gt_murmur_add (hash, (uint32_t) values[column]);
+        else
+          gt_murmur_add_column (&hash, &tail, values[column], size, column * size);
       plan.hashes[row] = gt_murmur_finish (hash, tail, width * size);
     }
 }
@@ -86,7 +86,7 @@ __launch_bounds__ (SURVEY_THREADS) survey (const __grid_constant__ GtSurveyPlan 
   for (unsigned word = threadIdx.x; word < sizeof part / sizeof (uint32_t); word += blockDim.x)
     ((uint32_t *) &part)[word] = UINT32_MAX;
   GT_FOR_COLUMNS (column, width)
-  low[column] = UINT64_MAX;
+    low[column] = UINT64_MAX;
   __syncthreads ();
 
   GT_GRID_STRIDE (step, share)
@@ -108,21 +108,21 @@ __launch_bounds__ (SURVEY_THREADS) survey (const __grid_constant__ GtSurveyPlan 
             uint64_t digest = 0;
 
             GT_FOR_COLUMNS (column, width)
-            {
-              low[column] = GT_MIN (low[column], values[i][column] ^ bias);
-              high[column] = GT_MAX (high[column], values[i][column] ^ bias);
-              digest = gt_digest_add (digest, values[i][column]);
-            }
+              {
+                low[column] = GT_MIN (low[column], values[i][column] ^ bias);
+                high[column] = GT_MAX (high[column], values[i][column] ^ bias);
+                digest = gt_digest_add (digest, values[i][column]);
+              }
             digest = gt_digest_add (digest, 0);
             lower (&part.sketch[gt_sketch_bin (digest)], gt_sketch_value (digest));
           }
     }
 
   GT_FOR_COLUMNS (column, width)
-  {
-    lower_to_warp_minimum (&part.low[column], low[column]);
-    lower_to_warp_minimum (&part.not_high[column], ~high[column]);
-  }
+    {
+      lower_to_warp_minimum (&part.low[column], low[column]);
+      lower_to_warp_minimum (&part.not_high[column], ~high[column]);
+    }
   __syncthreads ();
   merge_survey (plan.survey, &part);
 }

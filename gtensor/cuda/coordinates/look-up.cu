@@ -29,7 +29,7 @@ look_up (const __grid_constant__ GtLookUpPlan plan, const __grid_constant__ Wind
 
       gt_load_row (query, &plan.queries, width, row);
       GT_FOR_COLUMNS (column, width)
-      base[column] = gt_query_base (&plan, column, query[column], &remainder[column]);
+        base[column] = gt_query_base (&plan, column, query[column], &remainder[column]);
 
       for (int offset = 0; offset < plan.n_offsets; offset++)
         {
@@ -37,12 +37,12 @@ look_up (const __grid_constant__ GtLookUpPlan plan, const __grid_constant__ Wind
           bool admitted = true;
 
           GT_FOR_COLUMNS (column, width)
-          {
-            const GtWindow *window = &windows.items[offset * width + column];
+            {
+              const GtWindow *window = &windows.items[offset * width + column];
 
-            admitted &= gt_window_admits (window, query[column], remainder[column]);
-            values[column] = base[column] + window->add;
-          }
+              admitted &= gt_window_admits (window, query[column], remainder[column]);
+              values[column] = base[column] + window->add;
+            }
 
           const GtKey key = gt_make_key (&plan.table, packed, values, width);
           __stcs (&plan.found[offset * plan.queries.count + row],

@@ -23,13 +23,13 @@ gt_load_row (uint64_t *values, const GtRows *rows, int width, int64_t row)
   if (rows->dtype == GTENSOR_DTYPE_INT32)
     {
       GT_FOR_COLUMNS (column, width)
-      values[column] =
-          gt_load_whole (GTENSOR_DTYPE_INT32, rows->data, gt_rows_index (rows, row, column));
+        values[column] =
+            gt_load_whole (GTENSOR_DTYPE_INT32, rows->data, gt_rows_index (rows, row, column));
     }
   else
     {
       GT_FOR_COLUMNS (column, width)
-      values[column] = gt_rows_get (rows, row, column);
+        values[column] = gt_rows_get (rows, row, column);
     }
 }
 
@@ -39,7 +39,7 @@ gt_make_key (const GtTable *table, bool packed, const uint64_t *values, int widt
   uint64_t tag = 0;
 
   GT_FOR_COLUMNS (column, width)
-  tag = gt_tag_add (table, packed, tag, column, values[column]);
+    tag = gt_tag_add (table, packed, tag, column, values[column]);
   tag = gt_tag_finish (table, packed, tag);
   return { tag, gt_table_home (table, tag), values, 1, width };
 }

@@ -86,16 +86,19 @@ add_byte_terms (const char *source, const Term *terms, int n_terms, float base, 
 
           GT_UNROLLED_FOR (j, WORDS_AT_ONCE)
             {
-              const unsigned four = __funnelshift_r (pairs[j].x, pairs[j].y, 8 * (unsigned) address);
+              const unsigned four =
+                  __funnelshift_r (pairs[j].x, pairs[j].y, 8 * (unsigned) address);
 
               GT_UNROLLED_FOR (b, 4)
-                totals[j][b] += (float) term.weight * __uint_as_float (__byte_perm (four, 0x47000000, 0x7404 + 16 * b));
+                totals[j][b] += (float) term.weight
+                                * __uint_as_float (__byte_perm (four, 0x47000000, 0x7404 + 16 * b));
             }
         }
 
       const float rest = base - bias;
       GT_UNROLLED_FOR (j, WORDS_AT_ONCE)
-        sums[first + j * GT_WARP] = make_float4 (totals[j][0] + rest, totals[j][1] + rest, totals[j][2] + rest, totals[j][3] + rest);
+        sums[first + j * GT_WARP] = make_float4 (totals[j][0] + rest, totals[j][1] + rest,
+                                                 totals[j][2] + rest, totals[j][3] + rest);
     }
 }
 
@@ -150,8 +153,7 @@ sum_row (const GtSeparablePlan *plan, GtensorDtype dtype, bool bytes, const Row 
 
 static __device__ __forceinline__ void
 resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_bytes,
-                  const GtReal *sums, int64_t lowest, const Row *rows, int64_t first,
-                  int columns)
+                  const GtReal *sums, int64_t lowest, const Row *rows, int64_t first, int columns)
 {
   const int inner = (int) plan->inner, taps = (int) plan->columns.taps;
 
@@ -178,8 +180,8 @@ resample_columns (const GtSeparablePlan *plan, GtensorDtype dtype, bool from_byt
         }
 
       GT_UNROLLED_FOR (r, ROWS)
-          gt_store_rounded (dtype, plan->target, rows[r].row.target + first * inner + element,
-                            totals[r]);
+        gt_store_rounded (dtype, plan->target, rows[r].row.target + first * inner + element,
+                          totals[r]);
     }
 }
 
@@ -297,9 +299,7 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *plan
 
   /* Finding a row costs as much as a chunk of it, so blocks take several while there are plenty. */
   chunking.group =
-      chunking.chunk
-      * GT_CLAMP (gt_ceil_div (rows, ROWS) * chunks / ENOUGH_BLOCKS,
-                  1, chunks);
+      chunking.chunk * GT_CLAMP (gt_ceil_div (rows, ROWS) * chunks / ENOUGH_BLOCKS, 1, chunks);
   chunking.groups = gt_ceil_div (length, chunking.group);
 
   auto kernel = resample_chunks<GTENSOR_DTYPE_AUTO, GTENSOR_DTYPE_AUTO>;

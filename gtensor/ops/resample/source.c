@@ -1,6 +1,7 @@
 #include "gtensor/ops/resample/source.h"
 
 #include "gtensor/math/real.h"
+#include "gtensor/ops/compare/gtensor-levels.h"
 #include "gtensor/ops/resample/prefilter.h"
 
 #include <float.h>
@@ -225,7 +226,11 @@ holds (GtensorDtype dtype, double value)
 
   gt_store_real (dtype, &element, 0, value);
   double stored = gt_load_real (dtype, &element, 0);
-  return gt_dtype_is_float (dtype) ? !isfinite (value) || isfinite (stored) : stored == value;
+  if (gt_dtype_is_float (dtype))
+    return !isfinite (value) || isfinite (stored);
+
+  /* The highest 64-bit integers round up to a double that is out of range. */
+  return stored == value && value < gt_dtype_highest (dtype) + 1;
 }
 
 /* Whether float32's rounding, amplified by the prefilter, would show in the result. */
@@ -264,6 +269,10 @@ gt_source_choose_dtype (GtJob *job, GtSource *source, gboolean sums)
   source->is_precise =
       (sums || !(picks || settings->labels))
       && !(gt_dtype_fits_float (image_dtype) && gt_dtype_fits_float (settings->dtype));
+
+  /* Dividing by an alpha of 1 magnifies an error as much as 16 bits do. */
+  source->is_precise |= settings->alpha && gt_source_highest_order (source) > 1
+                        && gt_dtype_is_integer (image_dtype) && gt_dtype_size (image_dtype) == 2;
   source->in_double = source->is_precise || filter_needs_doubles (source);
 }
 
@@ -326,10 +335,10 @@ weigh_alpha (GtJob *job, const GtSource *source, const GtView *pixels, gboolean 
     .channel_stride = pixels->strides[pixels->rank - 1],
     .divide = divide,
     /* With this scale, a pixel that is all fill stays so. */
-    .scale = isnormal (fill) ? 1 / fill : 1,
-    .transparent = source->is_precise                        ? 1e-12
-                   : gt_dtype_is_float (source->image_dtype) ? 1e-6
-                                                             : 1e-3,
+    .scale = isnormal ((float) fill) ? 1 / fill : 1,
+    .transparent = !gt_dtype_is_float (source->image_dtype) ? 1e-3
+                   : source->is_precise                     ? 1e-12
+                                                            : 1e-6,
   };
 
   GT_JOB_RUN (job, weigh_alpha, &plan);
@@ -357,6 +366,22 @@ needs_result_dtype (const GtSource *source)
          && (source->settings.labels || (both_wide && gt_source_highest_order (source) == 0));
 }
 
+/* Saturating would make up a label. */
+static void
+check_labels_fit (GtJob *job, const GtSource *source)
+{
+  g_autoptr (GtensorTensor) labels = gt_job_tensor (job, &source->samples);
+  g_autoptr (GtensorTensor) ends = labels ? gtensor_tensor_min_max (labels, &job->error) : NULL;
+  double values[2] = { 0 };
+
+  if (ends)
+    gt_job_download (job, values, GTENSOR_DTYPE_FLOAT64, gt_tensor_layout (ends));
+  for (int i = 0; i < 2; i++)
+    if (!holds (source->settings.dtype, values[i]))
+      gt_job_fail (job, VALUE, "the result's dtype %s cannot hold the label %g",
+                   gtensor_dtype_get_name (source->settings.dtype), values[i]);
+}
+
 void
 gt_source_prepare (GtJob *job, GtSource *source, gint64 n_points, guint axes)
 {
@@ -368,6 +393,8 @@ gt_source_prepare (GtJob *job, GtSource *source, gint64 n_points, guint axes)
     if (gt_source_length (source, d) == 0)
       gt_job_fail (job, VALUE, "cannot sample an image whose spatial axis %d is empty", d);
 
+  if (needs_result_dtype (source) && source->settings.labels)
+    check_labels_fit (job, source);
   if (needs_result_dtype (source))
     convert_samples (job, source, source->settings.dtype);
   if (source->is_prepared || !gt_job_ok (job))

@@ -24,7 +24,7 @@ typedef struct
 
 /* Checks settings against an image in the caller's layout. Results are of the image's dtype by
  * default, or with `sums` of a float dtype. */
-GtSource gt_source_open (GtJob *job, const GtSettings *settings, const GtView *image, int ndim,
+GtSource gt_source_open (GtJob *job, const GtSettings *given, const GtView *image, int ndim,
                          gboolean sums);
 
 /* Begins a job on an image or a spline, whichever `input` is, and opens it. */
