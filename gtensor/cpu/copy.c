@@ -57,6 +57,8 @@ cast_row (const GtCopyPlan *plan, char *target, int64_t to, const char *source, 
           int64_t count)
 {
   bool in_double = !gt_dtype_fits_float (plan->source_dtype);
+  __auto_type load = GT_PICK_REAL (gt_load_run, in_double);
+  __auto_type store = GT_PICK_REAL (gt_store_run, in_double);
   double reals[CAST_RUN];
 
   if (gt_dtype_is_wide_integer (plan->source_dtype))
@@ -72,9 +74,8 @@ cast_row (const GtCopyPlan *plan, char *target, int64_t to, const char *source, 
       const char *run_source = source + done * from * gt_dtype_size (plan->source_dtype);
       char *run_target = target + done * to * gt_dtype_size (plan->target_dtype);
 
-      GT_PICK_REAL (gt_load_run, in_double) (reals, plan->source_dtype, run_source, from, run);
-      GT_PICK_REAL (gt_store_run, in_double)
-      (reals, plan->target_dtype, run_target, to, run, plan->round);
+      load (reals, plan->source_dtype, run_source, from, run);
+      store (reals, plan->target_dtype, run_target, to, run, plan->round);
     }
 }
 

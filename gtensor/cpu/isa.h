@@ -1,7 +1,8 @@
 /* Hot code is compiled once per instruction set, and one copy is picked at run time.
  *
  * A hot file names what it exports with GT_HOT, or with GT_HOT_REAL if it is also compiled once
- * per precision. Other hot files call it by the same macro; ordinary files by GT_PICK. */
+ * per precision. Other hot files call it by the same macro, which its header may hide behind the
+ * plain name; ordinary files call it by GT_PICK. */
 
 #pragma once
 

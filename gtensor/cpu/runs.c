@@ -15,8 +15,7 @@ load (GtReal *reals, GtensorDtype dtype, const void *source, int64_t stride, int
 }
 
 void
-GT_HOT_REAL (gt_load_run) (void *reals, GtensorDtype dtype, const void *source, int64_t stride,
-                           int count)
+gt_load_run (void *reals, GtensorDtype dtype, const void *source, int64_t stride, int count)
 {
 #define LOAD_IF(name, Type, lowest, highest)                                                       \
   if (dtype == (name))                                                                             \
@@ -43,8 +42,8 @@ store (const GtReal *reals, GtensorDtype dtype, void *target, int64_t stride, in
 }
 
 void
-GT_HOT_REAL (gt_store_run) (const void *reals, GtensorDtype dtype, void *target, int64_t stride,
-                            int count, bool round)
+gt_store_run (const void *reals, GtensorDtype dtype, void *target, int64_t stride, int count,
+              bool round)
 {
 #define STORE_IF(name, Type, lowest, highest)                                                      \
   if (dtype == (name))                                                                             \

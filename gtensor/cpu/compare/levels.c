@@ -31,11 +31,10 @@ GT_HOT (gt_tally_bins) (const GtHistogramPlan *plan, int64_t begin, int64_t end,
 {
   GtWalker walker;
 
-  GT_HOT (gt_walker_init)
-  (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
+  gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
   for (int64_t count; (count = GT_MIN (end - begin, RUN)) > 0; begin += count)
     {
-      const void *run = GT_HOT (gt_walker_read) (&walker, begin, &count);
+      const void *run = gt_walker_read (&walker, begin, &count);
 
 #define TALLY_IF(name, Key)                                                                        \
   if (plan->dtype == (name))                                                                       \
@@ -68,11 +67,10 @@ GT_HOT (gt_tally_bits) (const GtHistogramPlan *plan, int64_t begin, int64_t end,
 {
   GtWalker walker;
 
-  GT_HOT (gt_walker_init)
-  (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
+  gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
   for (int64_t count; (count = end - begin) > 0; begin += count)
     {
-      const void *run = GT_HOT (gt_walker_read) (&walker, begin, &count);
+      const void *run = gt_walker_read (&walker, begin, &count);
 
       if (walker.size == 1)
         tally_bits (1, run, count, tally, pitch);
@@ -118,11 +116,10 @@ GT_HOT (gt_window_piece) (const void *data, int64_t begin, int64_t end, int work
   int levels[RUN] GT_ALIGNED;
   GtWalker walker;
 
-  GT_HOT (gt_walker_init)
-  (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
+  gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
   for (int64_t count; (count = GT_MIN (end - begin, RUN)) > 0; begin += count)
     {
-      const void *run = GT_HOT (gt_walker_read) (&walker, begin, &count);
+      const void *run = gt_walker_read (&walker, begin, &count);
 
 #define LEVELS_IF(name, Key)                                                                       \
   if (plan->dtype == (name))                                                                       \

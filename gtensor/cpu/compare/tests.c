@@ -73,14 +73,13 @@ GT_HOT (gt_compare_piece) (const void *data, int64_t begin, int64_t end, int wor
   GtWalker walkers[3];
 
   for (int i = 0; i < operands; i++)
-    GT_HOT (gt_walker_init)
-  (&walkers[i], walks[i], walks[i]->data ? walks[i]->data : plan->bounds[i == 2],
-   gt_dtype_size (plan->dtype));
+    gt_walker_init (&walkers[i], walks[i], walks[i]->data ? walks[i]->data : plan->bounds[i == 2],
+                    gt_dtype_size (plan->dtype));
 
   for (int64_t count; (count = end - begin) > 0; begin += count)
     {
       for (int i = 0; i < operands; i++)
-        runs[i] = GT_HOT (gt_walker_read) (&walkers[i], begin, &count);
+        runs[i] = gt_walker_read (&walkers[i], begin, &count);
 
 #define COMPARE_IF(name, Key)                                                                      \
   if (plan->dtype == (name))                                                                       \
@@ -95,11 +94,10 @@ GT_HOT (gt_count_piece) (const GtCountPlan *plan, int64_t begin, int64_t end)
   int64_t total = 0;
   GtWalker walker;
 
-  GT_HOT (gt_walker_init)
-  (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
+  gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
   for (int64_t count; (count = end - begin) > 0; begin += count)
     {
-      const void *run = GT_HOT (gt_walker_read) (&walker, begin, &count);
+      const void *run = gt_walker_read (&walker, begin, &count);
 
 #define COUNT_IF(name, Key)                                                                        \
   if (plan->dtype == (name))                                                                       \
@@ -116,11 +114,10 @@ GT_HOT (gt_extremes_piece) (const GtExtremesPlan *plan, int64_t begin, int64_t e
   GtKeyRange so_far = *found;
   GtWalker walker;
 
-  GT_HOT (gt_walker_init)
-  (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
+  gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
   for (int64_t count; (count = end - begin) > 0; begin += count)
     {
-      const void *run = GT_HOT (gt_walker_read) (&walker, begin, &count);
+      const void *run = gt_walker_read (&walker, begin, &count);
       GtKeyRange keys = so_far;
 
 #define EXTREMES_IF(name, Key)                                                                     \

@@ -71,7 +71,7 @@ pack (GtWalker *walker, const char *row, int64_t step, int64_t count)
 }
 
 void
-GT_HOT (gt_walker_init) (GtWalker *walker, const GtTensorWalk *walk, const void *data, int size)
+gt_walker_init (GtWalker *walker, const GtTensorWalk *walk, const void *data, int size)
 {
   const int64_t period = gt_walk_period (walk);
 
@@ -89,7 +89,7 @@ GT_HOT (gt_walker_init) (GtWalker *walker, const GtTensorWalk *walk, const void 
 }
 
 const void *
-GT_HOT (gt_walker_read) (GtWalker *walker, int64_t step, int64_t *count)
+gt_walker_read (GtWalker *walker, int64_t step, int64_t *count)
 {
   const GtTensorWalk *walk = walker->walk;
   const int64_t width = gt_walk_width (walk);

@@ -5,6 +5,10 @@
 #include "gtensor/cpu/simd.h"
 #include "gtensor/math/walk.h"
 
+/* Each instruction set has its own copy. */
+#define gt_walker_init GT_HOT (gt_walker_init)
+#define gt_walker_read GT_HOT (gt_walker_read)
+
 enum
 {
   GT_RUN_BYTES = 4096,

@@ -55,9 +55,8 @@ load_points (const GtPoints *points, Run *run, int64_t start, int count)
 
   if (is_contiguous (points))
     {
-      GT_HOT_REAL (gt_load_run)
-      (run->values, points->axes->dtype, element_of (points->axes, start * width), 1,
-       count * width);
+      gt_load_run (run->values, points->axes->dtype, element_of (points->axes, start * width), 1,
+                   count * width);
       return;
     }
 
@@ -65,8 +64,8 @@ load_points (const GtPoints *points, Run *run, int64_t start, int count)
     {
       const GtPointAxis *axis = &points->axes[column];
 
-      GT_HOT_REAL (gt_load_run)
-      (values, axis->dtype, element_of (axis, start * axis->stride), axis->stride, count);
+      gt_load_run (values, axis->dtype, element_of (axis, start * axis->stride), axis->stride,
+                   count);
       for (int i = 0; i < count; i++)
         run->values[i * width + column] = values[i];
     }

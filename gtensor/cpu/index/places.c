@@ -79,7 +79,7 @@ add_array (const GtIndexArray *array, GtWalker *walker, int64_t step, int total,
 {
   for (int64_t done = 0, count; (count = total - done) > 0; done += count)
     {
-      const void *indices = GT_HOT (gt_walker_read) (walker, step + done, &count);
+      const void *indices = gt_walker_read (walker, step + done, &count);
 
 #define ADD_IF(name, Type, lowest, highest)                                                        \
   if (array->dtype == (name))                                                                      \
@@ -98,9 +98,8 @@ GT_HOT (gt_locate_piece) (const void *data, int64_t begin, int64_t end, int work
   Run run;
 
   for (int i = 0; i < plan->n_arrays; i++)
-    GT_HOT (gt_walker_init)
-  (&walkers[i], &plan->arrays[i].indices, plan->arrays[i].indices.data,
-   gt_dtype_size (plan->arrays[i].dtype));
+    gt_walker_init (&walkers[i], &plan->arrays[i].indices, plan->arrays[i].indices.data,
+                    gt_dtype_size (plan->arrays[i].dtype));
 
   for (; begin < end; begin += RUN)
     {

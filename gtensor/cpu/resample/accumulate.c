@@ -76,7 +76,7 @@ load_tap (const GtSamplePlan *plan, const GtRun *run, const void *image, int64_t
     gather (4, fetched, tap, 4, run);
   else
     gather (8, fetched, tap, 8, run);
-  GT_HOT_REAL (gt_load_run) (samples, plan->image_dtype, fetched, 1, gt_padded (run->count));
+  gt_load_run (samples, plan->image_dtype, fetched, 1, gt_padded (run->count));
 }
 
 static void
@@ -177,9 +177,11 @@ sum_pairs (const GtSamplePlan *plan, const GtRun *run, const char *image, int ra
 
 /* X (dtype, channels) */
 #if GT_REAL_BITS == 32
-#define PAIR_CASES(X)                                                                              \
-  X (FLOAT32, 1)                                                                                   \
-  X (FLOAT16, 1) X (INT16, 1) X (UINT16, 1) X (UINT8, 1) X (UINT8, 2) X (UINT8, 3) X (UINT8, 4)
+/* clang-format off */
+#define PAIR_CASES(X) \
+  X (FLOAT32, 1) X (FLOAT16, 1) X (INT16, 1) X (UINT16, 1) \
+  X (UINT8, 1) X (UINT8, 2) X (UINT8, 3) X (UINT8, 4)
+/* clang-format on */
 #else
 #define PAIR_CASES(X)
 #endif
@@ -323,44 +325,64 @@ last_safe_window (const GtSamplePlan *plan, int excess)
   return (int32_t) last;
 }
 
+static bool
+has_interleaved_channels (const GtSamplePlan *plan)
+{
+  return plan->channels > 1 && plan->image_channel_stride == 1 && plan->mode == GT_SAMPLE_PULL;
+}
+
+GT_INLINE bool
+suits_pairs (const GtSamplePlan *plan, GtensorDtype dtype, int channels)
+{
+  return plan->width == 2 && plan->rank > 1 && plan->image_dtype == dtype
+         && plan->axes[plan->rank - 1].stride == channels
+         && (channels == 1 || (has_interleaved_channels (plan) && plan->channels == channels));
+}
+
+GT_INLINE GtAccumulator
+use_pairs (const GtSamplePlan *plan, GtAccumulate sum, int channels)
+{
+  const int loaded =
+      4 * pair_words (plan->image_dtype, channels) / gt_dtype_size (plan->image_dtype);
+
+  return (GtAccumulator){ sum, channels, last_safe_window (plan, loaded - 2 * channels), false };
+}
+
+static GtAccumulator
+use_vectors (const GtSamplePlan *plan, GtAccumulate by_rows, GtAccumulate by_channels)
+{
+  GtAccumulator chosen = { by_rows, 1, -1, !plan->image_is_finite };
+
+  if (plan->axes[plan->rank - 1].stride == 1)
+    chosen.last_window = last_safe_window (plan, row_lanes (plan->width) - plan->width);
+  else if (has_interleaved_channels (plan))
+    {
+      chosen.accumulate = by_channels;
+      chosen.channels = (int) GT_MIN (plan->channels, GT_RUN_CHANNELS);
+      chosen.last_window = last_safe_window (plan, plan->channels % 4 ? 3 : 0);
+    }
+  return chosen;
+}
+
+/* Its last window is -1 if none suits the plan. */
 static GtAccumulator
 choose_tuned (const GtSamplePlan *plan)
 {
-  const int64_t column = plan->axes[plan->rank - 1].stride;
-  const bool interleaved = plan->image_channel_stride == 1 && plan->mode == GT_SAMPLE_PULL;
-  const bool spreads_nan = !plan->image_is_finite;
-
 #define PAIRS_IF(dtype, count)                                                                     \
-  if (plan->width == 2 && plan->rank > 1 && plan->image_dtype == GTENSOR_DTYPE_##dtype             \
-      && column == (count) && ((count) == 1 || (interleaved && plan->channels == (count))))        \
-    return (GtAccumulator){ sum_pairs_##dtype##_##count, count,                                    \
-                            last_safe_window (plan, 4 * pair_words (plan->image_dtype, count)      \
-                                                            / gt_dtype_size (plan->image_dtype)    \
-                                                        - 2 * (count)),                            \
-                            false };
+  if (suits_pairs (plan, GTENSOR_DTYPE_##dtype, count))                                            \
+    return use_pairs (plan, sum_pairs_##dtype##_##count, count);
   PAIR_CASES (PAIRS_IF)
 
-#define SHAPE_IF(shape_rank, shape_width)                                                          \
-  if (plan->image_dtype == GT_REAL_DTYPE && plan->rank == (shape_rank)                             \
-      && plan->width == (shape_width))                                                             \
-    {                                                                                              \
-      if (column == 1)                                                                             \
-        return (GtAccumulator){ sum_rows_##shape_rank##_##shape_width, 1,                          \
-                                last_safe_window (plan, row_lanes (plan->width) - plan->width),    \
-                                spreads_nan };                                                     \
-      if (interleaved && plan->channels > 1)                                                       \
-        return (GtAccumulator){ sum_channels_##shape_rank##_##shape_width,                         \
-                                (int) GT_MIN (plan->channels, GT_RUN_CHANNELS),                    \
-                                last_safe_window (plan, plan->channels % 4 ? 3 : 0),               \
-                                spreads_nan };                                                     \
-    }
+#define SHAPE_IF(RANK, WIDTH)                                                                      \
+  if (plan->image_dtype == GT_REAL_DTYPE && plan->rank == (RANK) && plan->width == (WIDTH))        \
+    return use_vectors (plan, sum_rows_##RANK##_##WIDTH, sum_channels_##RANK##_##WIDTH);
   GT_WINDOW_SHAPES (SHAPE_IF)
 
   return (GtAccumulator){ .last_window = -1 };
 }
 
 GtAccumulator
-GT_HOT_REAL (gt_choose_accumulator) (const GtSamplePlan *plan)
+gt_choose_accumulator (const GtSamplePlan *plan)
 {
   const GtAccumulator tuned = choose_tuned (plan);
 

@@ -88,8 +88,7 @@ load_side_by_side (const GtFilterPlan *plan, const Bundle *bundle, int64_t first
     else
       {
         memset (bundle->rows[position], 0, sizeof (TileRow));
-        GT_HOT_REAL (gt_load_run)
-        (bundle->rows[position], plan->source_dtype, samples, stride, bundle->count);
+        gt_load_run (bundle->rows[position], plan->source_dtype, samples, stride, bundle->count);
       }
 }
 
@@ -105,9 +104,9 @@ load_transposed (const GtFilterPlan *plan, const Bundle *bundle, int64_t first, 
         const int used = GT_CLAMP (bundle->count - lane, 0, GT_LANES);
 
         for (int i = 0; i < used; i++)
-          GT_HOT_REAL (gt_load_run)
-          (pieces[i], plan->source_dtype,
-           sample_address (plan, bundle->sources[lane + i], position), plan->source_stride, count);
+          gt_load_run (pieces[i], plan->source_dtype,
+                       sample_address (plan, bundle->sources[lane + i], position),
+                       plan->source_stride, count);
         for (int i = used; i < GT_LANES; i++)
           memset (pieces[i], 0, count * sizeof (GtReal));
         gt_rows_to_lanes ((GtReal *) bundle->rows[position] + lane, BUNDLE, pieces, count);
@@ -197,8 +196,8 @@ store_side_by_side (const GtFilterPlan *plan, const Bundle *bundle)
       if (bundle->count == BUNDLE && stride == 1)
         memcpy (coefficients, bundle->rows[position], sizeof (TileRow));
       else
-        GT_HOT_REAL (gt_store_run)
-      (bundle->rows[position], GT_REAL_DTYPE, coefficients, stride, bundle->count, false);
+        gt_store_run (bundle->rows[position], GT_REAL_DTYPE, coefficients, stride, bundle->count,
+                      false);
     }
 }
 
@@ -215,9 +214,9 @@ store_transposed (const GtFilterPlan *plan, const Bundle *bundle)
 
         gt_lanes_to_rows (pieces, (const GtReal *) bundle->rows[position] + lane, BUNDLE, count);
         for (int i = 0; i < GT_MIN (GT_LANES, bundle->count - lane); i++)
-          GT_HOT_REAL (gt_store_run)
-        (pieces[i], GT_REAL_DTYPE, coefficient_address (plan, bundle->targets[lane + i], position),
-         plan->target_stride, count, false);
+          gt_store_run (pieces[i], GT_REAL_DTYPE,
+                        coefficient_address (plan, bundle->targets[lane + i], position),
+                        plan->target_stride, count, false);
       }
 }
 

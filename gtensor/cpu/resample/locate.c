@@ -16,7 +16,7 @@ enum
 };
 
 GtTiles
-GT_HOT_REAL (gt_plan_tiles) (const GtSamplePlan *plan)
+gt_plan_tiles (const GtSamplePlan *plan)
 {
   const int64_t *points = plan->points.shape;
   GtTiles tiles = { .total = gt_loop_size (&plan->batch) };
@@ -51,8 +51,8 @@ leave_border (GtRun *run)
 }
 
 void
-GT_HOT_REAL (gt_visit_runs) (const GtSamplePlan *plan, const GtTiles *tiles, int64_t begin,
-                             int64_t end, GtRunVisitor visit, const void *data)
+gt_visit_runs (const GtSamplePlan *plan, const GtTiles *tiles, int64_t begin, int64_t end,
+               GtRunVisitor visit, const void *data)
 {
   const GtLoop *points = &plan->points;
   GtRun run;
@@ -234,7 +234,7 @@ locate_affine (const GtSamplePlan *plan, GtRun *run)
 }
 
 bool
-GT_HOT_REAL (gt_locate_run) (const GtSamplePlan *plan, GtRun *run)
+gt_locate_run (const GtSamplePlan *plan, GtRun *run)
 {
   if (plan->source == GT_POINTS_AFFINE || plan->source == GT_POINTS_FIXED_AFFINE)
     locate_affine (plan, run);
@@ -371,8 +371,7 @@ prefetch_ahead (const GtSamplePlan *plan, const GtRun *run)
 }
 
 void
-GT_HOT_REAL (gt_weigh_run) (const GtSamplePlan *plan, GtRun *run, int slope_axis,
-                            int32_t last_window)
+gt_weigh_run (const GtSamplePlan *plan, GtRun *run, int slope_axis, int32_t last_window)
 {
   const int padded = gt_padded (run->count);
   int32_t strides[GT_TUNED_RANK] = { 0 };

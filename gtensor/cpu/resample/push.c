@@ -61,7 +61,7 @@ note_span (const void *data, GtRun *run)
   const GtSampleAxis *axis = &plan->axes[0];
   Span *span = (*visit->next_span)++;
 
-  if (!GT_HOT_REAL (gt_locate_run) (plan, run))
+  if (!gt_locate_run (plan, run))
     {
       *span = (Span){ 0, 0 };
       return;
@@ -91,8 +91,7 @@ note_spans (const void *data, int64_t begin, int64_t end, int worker)
       const Visit visit = { .pushing = pushing, .next_span = &next };
       const int64_t number = pushing->first_tile + tile;
 
-      GT_HOT_REAL (gt_visit_runs)
-      (pushing->plan, &pushing->tiles, number, number + 1, note_span, &visit);
+      gt_visit_runs (pushing->plan, &pushing->tiles, number, number + 1, note_span, &visit);
     }
 }
 
@@ -133,9 +132,9 @@ load_values (const GtSamplePlan *plan, const GtRun *run, int64_t channel, GtReal
 {
   const int64_t at = run->offsets[GT_SAMPLE_VALUES] + channel * plan->value_channel_stride;
 
-  GT_HOT_REAL (gt_load_run)
-  (values, plan->value_dtype, (const char *) plan->values + at * gt_dtype_size (plan->value_dtype),
-   plan->points.strides[GT_SAMPLE_VALUES][GT_TUNED_RANK - 1], run->count);
+  gt_load_run (values, plan->value_dtype,
+               (const char *) plan->values + at * gt_dtype_size (plan->value_dtype),
+               plan->points.strides[GT_SAMPLE_VALUES][GT_TUNED_RANK - 1], run->count);
 }
 
 /* Such a value times a window's weight of 0 would reach a sample that is no tap. */
@@ -162,10 +161,10 @@ push_run (const void *data, GtRun *run)
   GtReal values[GT_RUN] GT_ALIGNED;
 
   if ((span && (span->high <= visit->sink.low || span->low >= visit->sink.high))
-      || !GT_HOT_REAL (gt_locate_run) (plan, run))
+      || !gt_locate_run (plan, run))
     return;
 
-  GT_HOT_REAL (gt_weigh_run) (plan, run, -1, INT32_MAX);
+  gt_weigh_run (plan, run, -1, INT32_MAX);
   make_strays_of_non_finite (plan, run);
   for (int64_t c = 0; c < plan->channels; c++)
     {
@@ -177,7 +176,7 @@ push_run (const void *data, GtRun *run)
       GT_WINDOW_SHAPES (ADD_IF)
 #undef ADD_IF
     }
-  GT_HOT_REAL (gt_sample_strays) (plan, run, &visit->sink);
+  gt_sample_strays (plan, run, &visit->sink);
 }
 
 static void
@@ -190,8 +189,7 @@ push_tiles (const Pushing *pushing, GtSink sink)
                        : NULL;
       const Visit visit = { pushing, &next, sink };
 
-      GT_HOT_REAL (gt_visit_runs)
-      (pushing->plan, &pushing->tiles, tile, tile + 1, push_run, &visit);
+      gt_visit_runs (pushing->plan, &pushing->tiles, tile, tile + 1, push_run, &visit);
     }
 }
 
@@ -216,7 +214,7 @@ push_slabs (const void *data, int64_t begin, int64_t end, int worker)
 }
 
 void
-GT_HOT_REAL (gt_push) (GtContext *context, const GtSamplePlan *plan)
+gt_push (GtContext *context, const GtSamplePlan *plan)
 {
   const int64_t points = gt_loop_size (&plan->batch) * gt_loop_size (&plan->points);
   Pushing pushing = {
@@ -227,7 +225,7 @@ GT_HOT_REAL (gt_push) (GtContext *context, const GtSamplePlan *plan)
   GtContext quiet = *context;
 
   if (plan->width > 0)
-    pushing.tiles = GT_HOT_REAL (gt_plan_tiles) (plan);
+    pushing.tiles = gt_plan_tiles (plan);
 
   const int64_t *shape = pushing.tiles.shape;
   int64_t round_points = ROUND_TAPS * (int64_t) pushing.slabs / GT_MAX (plan->channels, 1);

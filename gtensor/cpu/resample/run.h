@@ -8,6 +8,15 @@
 #include "gtensor/cpu/simd.h"
 #include "gtensor/math/window.h"
 
+/* Each precision and instruction set has its own copy of the stages. */
+#define gt_plan_tiles GT_HOT_REAL (gt_plan_tiles)
+#define gt_visit_runs GT_HOT_REAL (gt_visit_runs)
+#define gt_locate_run GT_HOT_REAL (gt_locate_run)
+#define gt_weigh_run GT_HOT_REAL (gt_weigh_run)
+#define gt_sample_strays GT_HOT_REAL (gt_sample_strays)
+#define gt_choose_accumulator GT_HOT_REAL (gt_choose_accumulator)
+#define gt_push GT_HOT_REAL (gt_push)
+
 enum
 {
   GT_RUN = 128,
@@ -51,23 +60,22 @@ typedef struct
   int64_t grain;
 } GtTiles;
 
-GtTiles GT_HOT_REAL (gt_plan_tiles) (const GtSamplePlan *plan);
+GtTiles gt_plan_tiles (const GtSamplePlan *plan);
 
 typedef void (*GtRunVisitor) (const void *data, GtRun *run);
 
 /* Sets the position of `run` to each run of the tiles in turn. */
-void GT_HOT_REAL (gt_visit_runs) (const GtSamplePlan *plan, const GtTiles *tiles, int64_t begin,
-                                  int64_t end, GtRunVisitor visit, const void *data);
+void gt_visit_runs (const GtSamplePlan *plan, const GtTiles *tiles, int64_t begin, int64_t end,
+                    GtRunVisitor visit, const void *data);
 
 /* Finds cells and fractions. False if all the points are outside. */
-bool GT_HOT_REAL (gt_locate_run) (const GtSamplePlan *plan, GtRun *run);
+bool gt_locate_run (const GtSamplePlan *plan, GtRun *run);
 
 /* Finds windows and weights, differentiated along `slope_axis` unless it is -1. A window that
  * starts beyond `last_window` makes its point a stray. */
-void GT_HOT_REAL (gt_weigh_run) (const GtSamplePlan *plan, GtRun *run, int slope_axis,
-                                 int32_t last_window);
+void gt_weigh_run (const GtSamplePlan *plan, GtRun *run, int slope_axis, int32_t last_window);
 
-void GT_HOT_REAL (gt_sample_strays) (const GtSamplePlan *plan, const GtRun *run, const void *sink);
+void gt_sample_strays (const GtSamplePlan *plan, const GtRun *run, const void *sink);
 
 /* Sums the windows of `channels` channels from `image` on into sums[point * channels + channel]. */
 typedef void (*GtAccumulate) (const GtSamplePlan *plan, const GtRun *run, const void *image,
@@ -81,6 +89,6 @@ typedef struct
   bool spreads_nan;    /* whether a sample of weight 0 can make a sum NaN */
 } GtAccumulator;
 
-GtAccumulator GT_HOT_REAL (gt_choose_accumulator) (const GtSamplePlan *plan);
+GtAccumulator gt_choose_accumulator (const GtSamplePlan *plan);
 
-void GT_HOT_REAL (gt_push) (GtContext *context, const GtSamplePlan *plan);
+void gt_push (GtContext *context, const GtSamplePlan *plan);

@@ -22,7 +22,7 @@ typedef struct
 } Sampling;
 
 void
-GT_HOT_REAL (gt_sample_strays) (const GtSamplePlan *plan, const GtRun *run, const void *sink)
+gt_sample_strays (const GtSamplePlan *plan, const GtRun *run, const void *sink)
 {
   int32_t any = 0;
 
@@ -190,14 +190,14 @@ store_sums (const Sampling *sampling, const GtRun *run, int64_t channel, int cha
   char *values = value_channel (sampling, run, channel);
 
   if (channels == 1)
-    GT_HOT_REAL (gt_store_run)
-  (sums, plan->value_dtype, values, sampling->value_stride, run->count, true);
+    gt_store_run (sums, plan->value_dtype, values, sampling->value_stride, run->count, true);
   else if (plan->value_channel_stride == 1 && sampling->value_stride == channels)
-      GT_HOT_REAL (gt_store_run) (sums, plan->value_dtype, values, 1, run->count * channels, true);
-  else for (int i = 0; i < run->count; i++)
-      GT_HOT_REAL (gt_store_run) (sums + i * channels, plan->value_dtype,
-                                  values + i * sampling->value_stride * sampling->value_size,
-                                  plan->value_channel_stride, channels, true);
+    gt_store_run (sums, plan->value_dtype, values, 1, run->count * channels, true);
+  else
+    for (int i = 0; i < run->count; i++)
+      gt_store_run (sums + i * channels, plan->value_dtype,
+                    values + i * sampling->value_stride * sampling->value_size,
+                    plan->value_channel_stride, channels, true);
 }
 
 static void
@@ -207,13 +207,13 @@ pull_run (const void *data, GtRun *run)
   const GtSamplePlan *plan = sampling->plan;
   GtReal sums[(GT_RUN + 1) * GT_RUN_CHANNELS] GT_ALIGNED;
 
-  if (!GT_HOT_REAL (gt_locate_run) (plan, run))
+  if (!gt_locate_run (plan, run))
     {
       copy_run (sampling, run, false);
       return;
     }
 
-  GT_HOT_REAL (gt_weigh_run) (plan, run, -1, sampling->accumulator.last_window);
+  gt_weigh_run (plan, run, -1, sampling->accumulator.last_window);
   if (plan->mode != GT_SAMPLE_PULL)
     copy_run (sampling, run, true);
   else
@@ -224,7 +224,7 @@ pull_run (const void *data, GtRun *run)
         accumulate (sampling, run, c, channels, sums);
         store_sums (sampling, run, c, channels, sums);
       }
-  GT_HOT_REAL (gt_sample_strays) (plan, run, NULL);
+  gt_sample_strays (plan, run, NULL);
 }
 
 /* One component of every channel's gradient: stored, or with a cotangent added to `total`. */
@@ -234,7 +234,7 @@ differentiate (const Sampling *sampling, GtRun *run, int d, GtReal *total)
   const GtSamplePlan *plan = sampling->plan;
   GtReal slopes[GT_RUN] GT_ALIGNED, cotangent[GT_RUN] GT_ALIGNED;
 
-  GT_HOT_REAL (gt_weigh_run) (plan, run, d, sampling->accumulator.last_window);
+  gt_weigh_run (plan, run, d, sampling->accumulator.last_window);
   for (int64_t c = 0; c < plan->channels; c++)
     {
       char *values = value_channel (sampling, run, c);
@@ -242,14 +242,13 @@ differentiate (const Sampling *sampling, GtRun *run, int d, GtReal *total)
       accumulate (sampling, run, c, 1, slopes);
       if (!plan->gradient)
         {
-          GT_HOT_REAL (gt_store_run)
-          (slopes, plan->value_dtype, values + plan->axes[d].component * sampling->value_size,
-           sampling->value_stride, run->count, true);
+          gt_store_run (slopes, plan->value_dtype,
+                        values + plan->axes[d].component * sampling->value_size,
+                        sampling->value_stride, run->count, true);
           continue;
         }
 
-      GT_HOT_REAL (gt_load_run)
-      (cotangent, plan->value_dtype, values, sampling->value_stride, run->count);
+      gt_load_run (cotangent, plan->value_dtype, values, sampling->value_stride, run->count);
       GT_SIMD_FOR (i, run->count)
         total[i] += run->flags[i] ? 0 : slopes[i] * cotangent[i];
     }
@@ -263,7 +262,7 @@ grad_run (const void *data, GtRun *run)
   const int64_t stride = plan->points.strides[GT_SAMPLE_COORDINATES][GT_TUNED_RANK - 1];
   int32_t strays[GT_RUN] = { 0 };
 
-  GT_HOT_REAL (gt_locate_run) (plan, run);
+  gt_locate_run (plan, run);
   for (int d = 0; d < plan->rank; d++)
     {
       GtReal total[GT_RUN] GT_ALIGNED = { 0 };
@@ -274,15 +273,14 @@ grad_run (const void *data, GtRun *run)
 
       int64_t at = run->offsets[GT_SAMPLE_COORDINATES] + plan->axes[d].component;
       if (plan->gradient)
-        GT_HOT_REAL (gt_store_run)
-      (total, plan->gradient_dtype,
-       (char *) plan->gradient + at * gt_dtype_size (plan->gradient_dtype), stride, run->count,
-       true);
+        gt_store_run (total, plan->gradient_dtype,
+                      (char *) plan->gradient + at * gt_dtype_size (plan->gradient_dtype), stride,
+                      run->count, true);
     }
 
   run->at_border = true;
   memcpy (run->flags, strays, sizeof strays);
-  GT_HOT_REAL (gt_sample_strays) (plan, run, NULL);
+  gt_sample_strays (plan, run, NULL);
 }
 
 static void
@@ -290,8 +288,7 @@ sample_tiles (const void *data, int64_t begin, int64_t end, int worker)
 {
   const Sampling *sampling = data;
 
-  GT_HOT_REAL (gt_visit_runs)
-  (sampling->plan, &sampling->tiles, begin, end, sampling->visit, sampling);
+  gt_visit_runs (sampling->plan, &sampling->tiles, begin, end, sampling->visit, sampling);
 }
 
 static void
@@ -311,7 +308,7 @@ void
 GT_HOT_REAL (gt_cpu_sample) (GtContext *context, const GtSamplePlan *plan)
 {
   if (plan->mode == GT_SAMPLE_PUSH)
-    GT_HOT_REAL (gt_push) (context, plan);
+    gt_push (context, plan);
   else if (plan->width == 0)
     gt_parallel_for (context, gt_loop_size (&plan->batch) * gt_loop_size (&plan->points),
                      GENERAL_GRAIN, sample_points, plan);
@@ -319,8 +316,8 @@ GT_HOT_REAL (gt_cpu_sample) (GtContext *context, const GtSamplePlan *plan)
     {
       Sampling sampling = {
         .plan = plan,
-        .tiles = GT_HOT_REAL (gt_plan_tiles) (plan),
-        .accumulator = plan->mode >= GT_SAMPLE_PULL ? GT_HOT_REAL (gt_choose_accumulator) (plan)
+        .tiles = gt_plan_tiles (plan),
+        .accumulator = plan->mode >= GT_SAMPLE_PULL ? gt_choose_accumulator (plan)
                                                     : (GtAccumulator){ .last_window = INT32_MAX },
         .visit = plan->mode == GT_SAMPLE_GRAD ? grad_run : pull_run,
         .value_stride = plan->points.strides[GT_SAMPLE_VALUES][GT_TUNED_RANK - 1],

@@ -100,8 +100,8 @@ add_terms (const GtSeparablePlan *plan, const Terms *terms, int64_t first, GtRea
   else
     for (int t = 0; t < terms->count; t++)
       {
-        GT_HOT_REAL (gt_load_run)
-        (converted, dtype, source + terms->offsets[t] * gt_dtype_size (dtype), 1, count);
+        gt_load_run (converted, dtype, source + terms->offsets[t] * gt_dtype_size (dtype), 1,
+                     count);
         add_some_terms (GT_REAL_DTYPE, (const char *) converted, &(int64_t){ 0 },
                         &terms->weights[t], 1, sums, count);
       }
@@ -132,7 +132,7 @@ store_piece (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first,
 {
   char *target = (char *) plan->target + (row->target + first) * gt_dtype_size (plan->target_dtype);
 
-  GT_HOT_REAL (gt_store_run) (piece, plan->target_dtype, target, 1, count, true);
+  gt_store_run (piece, plan->target_dtype, target, 1, count, true);
 }
 
 static void
