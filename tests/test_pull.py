@@ -171,6 +171,17 @@ def test_order_0_negates_int64_exactly(device):
     ]
 
 
+@pytest.mark.parametrize("order", [3, 5])
+@pytest.mark.parametrize("bound", ["zero", "dct1"])
+@pytest.mark.parametrize("scale", [0.3, 1, 3])
+def test_a_volume_of_many_tiles_is_warped_like_its_grid(device, rng, order, bound, scale):
+    image, shape = on_device(rng.standard_normal((50, 45, 70), np.float32), device), (41, 52, 67)
+    linear = scale * np.linalg.qr(rng.standard_normal((3, 3)))[0]
+    matrix = np.c_[linear, 25 - linear @ shape / 2]
+    expected = gt.pull(image, reference.affine_grid(matrix, shape), order, bound, dtype="float64")
+    reference.assert_close(gt.warp_affine(image, matrix, shape, order, bound), expected.numpy())
+
+
 def test_order_0_picks_are_the_cpus(device, rng):
     image = rng.integers(0, 2**15, (90, 100, 110), np.int16)
     matrix = np.eye(4)[:3] + rng.uniform(-0.3, 0.3, (3, 4))

@@ -6,10 +6,12 @@
 
 /* The hardware converts narrow integers at a quarter of the rate of wide ones. */
 GT_DEVICE_INLINE GtReal
-load_sample (GtensorDtype dtype, const void *image, int64_t index)
+load_sample (GtensorDtype dtype, bool boxed, const void *image, int64_t index)
 {
   int32_t wide;
 
+  if (boxed)
+    return ((const float *) image)[index];
   if (dtype == GTENSOR_DTYPE_UINT8)
     asm("ld.global.nc.u8 %0, [%1];" : "=r"(wide) : "l"((const uint8_t *) image + index));
   else if (dtype == GTENSOR_DTYPE_INT16)
@@ -24,7 +26,7 @@ load_sample (GtensorDtype dtype, const void *image, int64_t index)
 
 GT_DEVICE_INLINE GtReal
 sum_plane (const GtTapWindow *window, const char *image, int32_t plane, GtWindowStrides strides,
-           int rank, int width, GtensorDtype dtype)
+           int rank, int width, GtensorDtype dtype, bool boxed)
 {
   GtReal sum = -0.0;
 
@@ -34,7 +36,8 @@ sum_plane (const GtTapWindow *window, const char *image, int32_t plane, GtWindow
       GtReal row_sum = -0.0;
 
       GT_UNROLLED_FOR (x, width)
-        row_sum += window->weights[rank - 1][x] * load_sample (dtype, row, x * strides.column);
+        row_sum +=
+            window->weights[rank - 1][x] * load_sample (dtype, boxed, row, x * strides.column);
       sum += gt_window_weight (window, rank - 2, y) * row_sum;
     }
   return sum;
@@ -43,7 +46,7 @@ sum_plane (const GtTapWindow *window, const char *image, int32_t plane, GtWindow
 template <int width>
 GT_DEVICE_INLINE GtReal
 sum_window (GtTapWindow *window, const char *image, GtWindowStrides strides, int rank,
-            GtensorDtype dtype)
+            GtensorDtype dtype, bool boxed)
 {
   GtReal sum = -0.0;
 
@@ -52,7 +55,7 @@ sum_window (GtTapWindow *window, const char *image, GtWindowStrides strides, int
     {
       sum += gt_window_weight (window, rank - 3, 0)
              * sum_plane (window, image, window->offset + z * strides.plane, strides, rank, width,
-                          dtype);
+                          dtype, boxed);
       gt_next_plane (window, rank, width);
     }
   return sum;
@@ -113,6 +116,8 @@ template <int channels> struct PullPixels : GtVisit<2, 2, true>
 template <int rank, int width, GtensorDtype known_dtype, bool lean>
 struct Pull : GtVisit<rank, width, lean>
 {
+  static constexpr bool boxes = lean && rank == 3 && width > 2;
+
   GT_DEVICE_INLINE bool
   point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
   {
@@ -121,8 +126,16 @@ struct Pull : GtVisit<rank, width, lean>
     GtWindowStrides strides = gt_window_strides (plan, rank);
     const GtReal share = fill_share (plan, &window);
     bool settled = !window.stray;
+    const bool boxed = point->box_origin && !folds;
 
     strides.column = lean ? 1 : strides.column;
+    if (boxed)
+      {
+        strides = gt_box_strides (tiles);
+        window.offset = (uint32_t) *point->box_origin + (uint32_t) point->cells[0] * strides.plane
+                        + (uint32_t) point->cells[1] * strides.row + point->cells[2];
+      }
+
     GT_ROLLED
     for (int c = 0; c < (lean ? 1 : (int) plan->channels); c++)
       {
@@ -134,7 +147,8 @@ struct Pull : GtVisit<rank, width, lean>
 
         /* A small window is read even if it is not needed, so that there is no branch. */
         if ((width == 2 && !folds) || window.summed)
-          sum = sum_window<width> (&window, image, strides, rank, dtype);
+          sum = sum_window<width> (&window, boxed ? (const char *) gt_box : image, strides, rank,
+                                   dtype, boxed);
         sum = window.summed ? (folds ? sum + share : sum) : share;
 
         if (gt_dtype_is_float (dtype) && window.summed && sum != sum)
@@ -238,6 +252,16 @@ choose_lean (const GtSamplePlan *plan)
 }
 
 #endif
+
+bool
+GT_PER_REAL (gt_takes_box) (const GtSamplePlan *plan)
+{
+#if GT_REAL_BITS == 32
+  return plan->mode == GT_SAMPLE_PULL && plan->rank == 3 && plan->width > 2 && choose_lean (plan);
+#else
+  return false;
+#endif
+}
 
 #define EACH_RANK(X) X (1) X (2) X (3)
 

@@ -144,6 +144,7 @@ GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtT
     }
 
   plan_tiles (plan, &tiles);
+  const size_t box_bytes = GT_PER_REAL (gt_takes_box) (plan) ? gt_plan_box (plan, &tiles) : 0;
   tiles.strays = (uint8_t *) context->allocate (context, tiles.total * GT_BLOCK_THREADS);
   if (!tiles.strays)
     return;
@@ -151,7 +152,8 @@ GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtT
   const int64_t loads = gt_round_up (tiles.total * GT_BLOCK_THREADS / MARKS_PER_LOAD, GT_WARP);
   for (; tiles.first < tiles.total; tiles.first += GT_MAX_BLOCKS)
     gt_launch_blocks (context, kernel, tiles.total - tiles.first,
-                      dim3 (tiles.threads[2], tiles.threads[1], tiles.threads[0]), 0, *plan, tiles);
+                      dim3 (tiles.threads[2], tiles.threads[1], tiles.threads[0]), box_bytes, *plan,
+                      tiles);
   gt_launch (context, sample_strays, loads, *plan, tiles, loads);
 }
 
