@@ -36,10 +36,13 @@ endif
 nvcc_arguments = [
   '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
   '-I' + meson.project_source_root(),
-  '-std=c++17', '-O3', '-Werror', 'all-warnings', '-Xcompiler', '-fPIC,-fno-strict-aliasing',
+  '-std=c++17', '-O3', '-Xcompiler', '-fPIC,-fno-strict-aliasing',
   # PTX lets the driver serve GPUs newer than those listed.
   '-gencode', 'arch=compute_@0@,code=compute_@0@'.format(archs[-1]),
 ]
+if get_option('werror')
+  nvcc_arguments += ['-Werror', 'all-warnings']
+endif
 foreach arch : archs
   nvcc_arguments += ['-gencode', f'arch=compute_@arch@,code=sm_@arch@']
 endforeach

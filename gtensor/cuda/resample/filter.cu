@@ -141,7 +141,7 @@ store (const GtFilterPlan *plan, const Tile *tile, Share share)
 /* A dtype of AUTO, or 0 lanes, is read from the arguments. */
 template <GtensorDtype dtype, int known_lanes>
 static __global__ void
-__launch_bounds__ (THREADS, GT_REAL_BITS == 32 ? 4 : 2)
+GT_LAUNCH_BOUNDS (THREADS, (GT_REAL_BITS == 32 ? 4 : 2))
     filter_lines (const __grid_constant__ GtFilterPlan plan,
                   const __grid_constant__ Bundling bundling)
 {

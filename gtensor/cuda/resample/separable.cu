@@ -209,7 +209,7 @@ find_starts (const int64_t *starts, int columns, int *spread)
 /* A dtype of AUTO is read from the plan. */
 template <GtensorDtype source_dtype, GtensorDtype target_dtype>
 static __global__ void
-__launch_bounds__ (GT_BLOCK_THREADS, 4)
+GT_LAUNCH_BOUNDS (GT_BLOCK_THREADS, 4)
     resample_chunks (const __grid_constant__ GtSeparablePlan plan, const Chunking chunking)
 {
   __shared__ __align__ (16) GtReal sums[ROWS * SPAN];

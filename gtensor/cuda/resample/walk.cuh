@@ -214,7 +214,7 @@ gt_walk (const GtSamplePlan *plan, const GtTiles *tiles, const GtTile *tile, cha
 
 template <typename Visit>
 static __global__ void
-__launch_bounds__ (GT_BLOCK_THREADS, Visit::blocks)
+GT_LAUNCH_BOUNDS (GT_BLOCK_THREADS, Visit::blocks)
     gt_tuned_kernel (const __grid_constant__ GtSamplePlan plan,
                      const __grid_constant__ GtTiles tiles)
 {
