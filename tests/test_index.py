@@ -277,3 +277,11 @@ def test_other_refusals(device):
         tensor.broadcast_to((2, 4, 5))[[0]] = 1
     with pytest.raises(ValueError, match="step of a slice"):
         tensor[::0]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int64"])
+def test_taking_no_row_from_no_rows_reads_nothing(device, dtype):
+    empty = gt.zeros((0, 1 << 22), "uint8", device)
+    taken = gt.take(empty, np.array([-1, -1], dtype), fill=7).numpy()
+    assert taken.shape == (2, 1 << 22)
+    assert (taken == 7).all()

@@ -62,6 +62,10 @@ span_of (const GtPicker *pickers, int n_pickers)
 {
   Span span = { 0 };
 
+  for (int i = 0; i < n_pickers; i++)
+    if (gt_view_size (&pickers[i].axes) == 0)
+      return (Span){ .stride = 1, .after = -1 }; /* not even a first element */
+
   for (const GtPicker *picker = pickers; picker < pickers + n_pickers; picker++)
     for (int axis = 0; axis < picker->axes.rank; axis++)
       if (picker->axes.shape[axis] > 1)
