@@ -1,4 +1,4 @@
-"""Times gtensor beside its installed peers, and prints a Markdown table."""
+"""Times gtensor beside its installed peers, and prints Markdown tables."""
 
 from __future__ import annotations
 
@@ -7,68 +7,111 @@ import importlib
 import pkgutil
 import re
 import sys
+from pathlib import Path
 
 import gtensor as gt
 
-from . import cases
-from .harness import CASES, Stopwatch, Timing
+from . import cases, markdown
+from .harness import CASES, Case, Stopwatch
+from .results import Results, Timing, save
+
+SECONDS, QUICK_SECONDS = 0.5, 0.02
+
+PEER_MODULES = {
+    "CuPy": "cupy",
+    "NumPy": "numpy",
+    "Open3D": "open3d",
+    "OpenCV": "cv2",
+    "Pillow": "PIL",
+    "PyTorch": "torch",
+    "SciPy": "scipy",
+    "SimpleITK": "SimpleITK",
+    "nibabel": "nibabel",
+    "pandas": "pandas",
+    "pyvips": "pyvips",
+    "tifffile": "tifffile",
+}
 
 
-def milliseconds(seconds: float) -> str:
-    return f"{seconds * 1e3:.3g}" if seconds < 1 else f"{seconds * 1e3:.0f}"
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    add = parser.add_argument
+    add("pattern", nargs="?", default="", help="a regular expression for case names")
+    add("--suites", help="of table and sweep, with commas; by default table, or both for a pattern")
+    add("--device", help="cpu or cuda; by default each that is present")
+    add("--seconds", type=float, default=SECONDS, help="time spent on each contender")
+    add("--quick", dest="seconds", action="store_const", const=QUICK_SECONDS, help="spend little")
+    add("--no-peers", action="store_true", help="time gtensor alone")
+    add("--sort", choices=["worst", "peer", "neighbour", "floor"], help="list the widest gap first")
+    add("--save", type=Path, metavar="FILE", help="write the results as JSON")
+    options = parser.parse_args()
+    options.suites = (options.suites or ("table,sweep" if options.pattern else "table")).split(",")
+    return options
 
 
-def table_row(name: str, target: float | None, timing: Timing) -> str:
-    peers = sorted(timing.peers.items(), key=lambda peer: peer[1])
-    cells = [
-        name,
-        milliseconds(timing.ours),
-        ", ".join(f"{peer} {milliseconds(seconds)}" for peer, seconds in peers),
-        f"{peers[0][1] / timing.ours:.1f}x" if peers else "",
-        f"{target:g}x" if target else "",
-        milliseconds(timing.floor),
+def peer_versions() -> dict[str, str]:
+    used = {name: sys.modules.get(module) for name, module in PEER_MODULES.items()}
+    return {name: module.__version__.partition("+")[0] for name, module in used.items() if module}
+
+
+def run_suite(
+    suite: str, stopwatch: Stopwatch, results: Results, options: argparse.Namespace
+) -> None:
+    known = {timing.name: timing for timing in results.timings}
+
+    def measure(case: Case, with_peers: bool) -> Timing:
+        timing = known[case.name] = stopwatch.measure(case, with_peers)
+        if case.neighbour:
+            timing.set_beside(known.get(case.neighbour) or measure(CASES[case.neighbour], False))
+        return timing
+
+    chosen = [
+        case
+        for case in CASES.values()
+        if case.suite == suite
+        and case.only in (None, stopwatch.device)
+        and re.search(options.pattern, case.name)
     ]
-    warning = f" DISAGREES WITH {', '.join(timing.disagree)}" if timing.disagree else ""
-    return f"| {' | '.join(cells)} |{warning}"
+    if not chosen:
+        return
+
+    print("\n" + markdown.head(markdown.COLUMNS[suite]))
+    first = len(results.timings)
+    for case in chosen:
+        try:
+            results.timings.append(measure(case, not options.no_peers))
+        except (ImportError, FileNotFoundError) as error:
+            print(f"Skipped '{case.name}': {error}", file=sys.stderr)
+            continue
+        if not options.sort:
+            print(markdown.row(markdown.cells(results.timings[-1])), flush=True)
+
+    if options.sort:
+        for timing in sorted(results.timings[first:], key=lambda t: -t.gap(options.sort)):
+            print(markdown.row(markdown.cells(timing)))
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-    parser.add_argument(
-        "pattern", nargs="?", default="", help="a regular expression for case names"
-    )
-    parser.add_argument("--device", help="cpu or cuda; by default each that is present")
-    parser.add_argument("--seconds", type=float, default=0.5, help="time spent on each contender")
-    parser.add_argument("--no-peers", action="store_true", help="time gtensor alone")
-    options = parser.parse_args()
-
+    options = parse_options()
     for module in pkgutil.iter_modules(cases.__path__):
         importlib.import_module(f"{cases.__name__}.{module.name}")
 
-    all_agree = True
-    for device in [gt.device(options.device)] if options.device else gt.devices()[:2]:
-        kind = device.name.partition(":")[0]
-        stopwatch = Stopwatch(kind, options.seconds)
-        print(
-            f"\n{device}: {device.get_description()}; copies {stopwatch.copy_rate / 1e9:.0f} GB/s\n"
-        )
-        print(
-            "| Case | gtensor (ms) | Peers (ms) | Ratio | Target | Floor (ms) |\n"
-            + "|---" * 6
-            + "|"
-        )
+    all_results: list[Results] = []
+    try:
+        for device in [gt.device(options.device)] if options.device else gt.devices()[:2]:
+            stopwatch = Stopwatch(device.name.partition(":")[0], options.seconds)
+            results = Results(stopwatch.device, device.get_description(), stopwatch.copy_rate)
+            all_results.append(results)
+            print(f"\n{device}: {markdown.machine(results)}")
 
-        for case in CASES:
-            if not re.search(options.pattern, case.name):
-                continue
-            try:
-                timing = stopwatch.measure(case.set_up(kind), not options.no_peers)
-            except ImportError as error:
-                print(f"| {case.name} | needs {error.name} | | | | |")
-                continue
-            print(table_row(case.name, case.targets.get(kind), timing), flush=True)
-            all_agree &= not timing.disagree
-    return 0 if all_agree else 1
+            for suite in options.suites:
+                run_suite(suite, stopwatch, results, options)
+                results.versions = peer_versions()
+    finally:
+        if options.save:
+            save(options.save, all_results)
+
+    return int(any(timing.disagree for results in all_results for timing in results.timings))
 
 
 sys.exit(main())

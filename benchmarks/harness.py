@@ -12,9 +12,15 @@ import numpy as np
 
 import gtensor as gt
 
+from .results import Timing
+
 Run = Callable[[], Any]
 
-FEWEST_RUNS, MOST_RUNS = 3, 2000
+FEWEST_RUNS, MOST_RUNS = 4, 2000
+# A contender whose runs have taken this many times its allowance is not run again.
+PATIENCE = 4
+# Results are compared at about this many elements, evenly spread.
+COMPARED_ELEMENTS = 300_007
 
 
 @dataclass
@@ -35,7 +41,8 @@ class Job:
     Each peer is a function that imports its library and prepares its inputs; one that raises
     ImportError is left out. `traffic` is the fewest bytes that must be read and written. Results
     agree if no more than `outliers` of their elements differ by over `tolerance` times the largest
-    magnitude; `compared` picks the part that the peers define alike.
+    magnitude; `compared` picks the part that the peers define alike. `work` is in any unit that the
+    case shares with its neighbour, such as samples; by default it is `traffic`.
     """
 
     run: Run
@@ -44,36 +51,44 @@ class Job:
     tolerance: float = 0.0
     outliers: float = 0.0
     compared: Callable[[Any], Any] = lambda result: result
+    work: float = 0
+
+
+SetUp = Callable[[str], Job]
 
 
 @dataclass
 class Case:
     name: str
-    set_up: Callable[[str], Job]
-    targets: dict[str, float]
+    set_up: SetUp
+    targets: dict[str, float] = field(default_factory=dict)
+    suite: str = "table"
+    neighbour: str | None = None
+    only: str | None = None
 
 
-@dataclass
-class Timing:
-    """Times are in seconds."""
-
-    ours: float
-    floor: float
-    peers: dict[str, float] = field(default_factory=dict)
-    disagree: list[str] = field(default_factory=list)
+CASES: dict[str, Case] = {}
 
 
-CASES: list[Case] = []
+def case(name: str, only: str | None = None, **targets: float) -> Callable[[SetUp], SetUp]:
+    """Registers a function from a device name to a job, as a row of the main table.
+
+    Targets are ratios to the fastest peer, for `cpu` and `cuda`. `only` names the one device on
+    which the case runs.
+    """
+    return lambda set_up: add(Case(name, set_up, targets, only=only))
 
 
-def case(name: str, **targets: float) -> Callable[[Callable[[str], Job]], Callable[[str], Job]]:
-    """Registers a function from a device name to a job, with target ratios for `cpu`, `cuda`."""
+def sweep(
+    name: str, neighbour: str | None = None, only: str | None = None
+) -> Callable[[SetUp], SetUp]:
+    """Registers a case of the sweep, which differs in one way from the tuned case `neighbour`."""
+    return lambda set_up: add(Case(name, set_up, {}, "sweep", neighbour, only))
 
-    def register(set_up: Callable[[str], Job]) -> Callable[[str], Job]:
-        CASES.append(Case(name, set_up, targets))
-        return set_up
 
-    return register
+def add(new: Case) -> SetUp:
+    CASES[new.name] = new
+    return new.set_up
 
 
 def to_numpy(result: Any) -> list[np.ndarray[Any, Any]]:
@@ -81,11 +96,17 @@ def to_numpy(result: Any) -> list[np.ndarray[Any, Any]]:
     return [gt.asarray(part).numpy() for part in parts]
 
 
+def spread(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    if array.size <= COMPARED_ELEMENTS:
+        return array
+    return array.flat[np.linspace(0, array.size - 1, COMPARED_ELEMENTS, dtype=np.int64)]
+
+
 def agree(job: Job, ours: Any, theirs: Any) -> bool:
     for a, b in zip(to_numpy(ours), to_numpy(theirs), strict=True):
         if a.shape != b.shape:
             return False
-        a, b = job.compared(a), job.compared(b)
+        a, b = spread(job.compared(a)), spread(job.compared(b))
         if job.tolerance:
             differs = ~(np.abs(a.astype(np.float32) - b) <= job.tolerance * np.abs(b).max())
         else:
@@ -99,29 +120,47 @@ class Stopwatch:
     """Wall-clock medians on one device, with each result allocated, awaited and dropped."""
 
     def __init__(self, device: str, seconds: float) -> None:
+        self.device = device
         self.seconds = seconds
         self.wait = gt.device(device).synchronize if device != "cpu" else lambda: None
 
         block = gt.zeros(1 << 28 if device == "cpu" else 1 << 30, "uint8", device)
-        self.copy_rate = 2 * block.size / self.time(block.copy)[0]
+        block[:] = 1  # untouched pages would all be the same cached page of zeros
+        self.copy_rate = 2 * block.size / self.time(block.copy, max(seconds, 0.2))[0]
 
-    def time(self, run: Run) -> tuple[float, Any]:
-        """The median time, and the result of the first of two runs that are not timed."""
+    def once(self, run: Run) -> float:
+        start = time.perf_counter()
+        run()
+        self.wait()
+        return time.perf_counter() - start
+
+    def time(self, run: Run, seconds: float | None = None) -> tuple[float, Any]:
+        """The median time, and the result of a first run, which pays for imports and compiling."""
+        seconds = seconds or self.seconds
         result = run()
-        run()  # the first result is kept, so this one is the first whose memory gets reused
         self.wait()
 
-        times: list[float] = []
-        while len(times) < FEWEST_RUNS or (sum(times) < self.seconds and len(times) < MOST_RUNS):
-            start = time.perf_counter()
-            run()
-            self.wait()
-            times.append(time.perf_counter() - start)
-        return statistics.median(times), result
+        times, total = [], 0.0
+        while total < (PATIENCE * seconds if len(times) < FEWEST_RUNS else seconds):
+            times.append(self.once(run))
+            total += times[-1]
+            if len(times) == MOST_RUNS:
+                break
+        # The first result is kept, so the next run cannot yet reuse memory.
+        return statistics.median_low(times[1:] or times), result
 
-    def measure(self, job: Job, with_peers: bool) -> Timing:
+    def measure(self, case: Case, with_peers: bool) -> Timing:
+        job = case.set_up(self.device)
         seconds, ours = self.time(job.run)
-        timing = Timing(seconds, job.traffic / self.copy_rate)
+        timing = Timing(
+            case.name,
+            case.suite,
+            seconds,
+            floor=job.traffic / self.copy_rate,
+            work=job.work or job.traffic,
+            target=case.targets.get(self.device),
+            neighbour=case.neighbour,
+        )
 
         for name, prepare in job.peers.items() if with_peers else ():
             try:
