@@ -87,6 +87,9 @@ if has_vala
   subdir('bindings/vala')
   subdir('examples/vala')
 endif
+if get_option('reference')
+  subdir('docs/reference')
+endif
 if not in_wheel
   subdir('bindings/gjs')
   subdir('examples')
