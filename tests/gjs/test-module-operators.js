@@ -43,7 +43,7 @@ const families = {
         equal((await call(image, 'resample', {shape: [1, 1, 4]})).tensor, [[[1, 1.5, 2.5, 3]]]);
 
         const transform = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 2], [0, 0, 0, 1]];
-        equal((await call(image, 'resample', {like: image, transform})).tensor, [[[3, 0]]]);
+        equal((await call(image, 'resample', {transform})).tensor, [[[3, 0]]]);
         const field = gt.image([[[[0, 0, 1], [0, 0, -2]]]], {like: image});
         equal((await call(image, 'resample', {like: image, transform: field})).tensor, [[[2, 1]]]);
         await rejects(call(image, 'resample', {spacing: 1, like: image}), /exactly one/);

@@ -52,12 +52,10 @@ addOperations(Gtensor.Spline, {
 });
 
 addOperations(Gtensor.Image, {
-    /** Takes one of `spacing`, `shape` and `like`; a `transform` is a matrix or an image. */
-    resample({spacing, shape, like, transform, ...settings} = {}) {
+    /** A `transform` is a matrix or an image, and with one, `like` is by default this image. */
+    resample({spacing, shape, transform, like = transform ? this : undefined, ...settings} = {}) {
         if ([spacing, shape, like].filter(grid => grid !== undefined).length !== 1)
-            throw valueError('give exactly one of spacing, shape and like');
-        if (transform && !like)
-            throw valueError('a transform needs like, the image whose grid the result gets');
+            throw valueError('resample takes exactly one of spacing, shape, or like and transform');
 
         const run = (method, ...args) => step(resampler(settings), method, [this, ...args]);
         if (shape !== undefined)
