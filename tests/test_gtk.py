@@ -1,46 +1,24 @@
 """Opens real windows on a private X server: the scripts in tests/gtk, and the examples."""
 
 import os
-import pathlib
-import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from programs import HAS_DESKTOP, ROOT, private_desktop
 
 import gtensor as gt
 
-ROOT = pathlib.Path(__file__).parent.parent
-BUILD = pathlib.Path(os.environ.get("GTENSOR_BUILD_DIR", ROOT / "build"))
 SCRIPTS = sorted((ROOT / "tests" / "gtk").glob("test-*.js"))
 
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "gtensor/gtk/GtensorGtk-1.0.typelib").exists()
-    or not all(map(shutil.which, ["gjs", "Xvfb", "xdotool"])),
-    reason="needs GtensorGtk, gjs, Xvfb and xdotool",
-)
+pytestmark = pytest.mark.skipif(not HAS_DESKTOP, reason="needs GtensorGtk, gjs, Xvfb and xdotool")
 
 
 @pytest.fixture(scope="module")
 def desktop(tmp_path_factory):
-    """The environment of programs that are to use the server, and nothing of the user's session."""
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        home = str(tmp_path_factory.mktemp("home"))
-        yield os.environ | {
-            "DISPLAY": ":" + server.stdout.readline().strip(),
-            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
-            "G_DEBUG": "fatal-criticals",
-            "GDK_BACKEND": "x11",
-            "GDK_SCALE": "1",
-            "GSETTINGS_BACKEND": "memory",
-            "GSK_RENDERER": "cairo",
-            "GTK_A11Y": "none",
-            "XDG_CONFIG_HOME": home,
-            "XDG_DATA_HOME": home,
-        }
-        server.terminate()
+    with private_desktop(tmp_path_factory.mktemp("home")) as settings:
+        yield os.environ | settings
 
 
 def run(desktop, *command):
