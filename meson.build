@@ -91,6 +91,7 @@ if get_option('reference')
   subdir('docs/reference')
 endif
 if not in_wheel
+  subdir('benchmarks')
   subdir('bindings/gjs')
   subdir('examples')
   subdir('tests')

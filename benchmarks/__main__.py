@@ -7,15 +7,18 @@ import importlib
 import pkgutil
 import re
 import sys
+import traceback
 from pathlib import Path
 
 import gtensor as gt
 
 from . import cases, markdown
 from .harness import CASES, Case, Stopwatch
+from .measurements import MEASUREMENTS
 from .results import Results, Timing, save
 
 SECONDS, QUICK_SECONDS = 0.5, 0.02
+SUITES = ["table", "sweep", *MEASUREMENTS]
 
 PEER_MODULES = {
     "CuPy": "cupy",
@@ -37,7 +40,10 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     add = parser.add_argument
     add("pattern", nargs="?", default="", help="a regular expression for case names")
-    add("--suites", help="of table and sweep, with commas; by default table, or both for a pattern")
+    add(
+        "--suites",
+        help=f"all, or some of {','.join(SUITES)}; by default table, or what matches",
+    )
     add("--device", help="cpu or cuda; by default each that is present")
     add("--seconds", type=float, default=SECONDS, help="time spent on each contender")
     add("--quick", dest="seconds", action="store_const", const=QUICK_SECONDS, help="spend little")
@@ -45,7 +51,10 @@ def parse_options() -> argparse.Namespace:
     add("--sort", choices=["worst", "peer", "neighbour", "floor"], help="list the widest gap first")
     add("--save", type=Path, metavar="FILE", help="write the results as JSON")
     options = parser.parse_args()
-    options.suites = (options.suites or ("table,sweep" if options.pattern else "table")).split(",")
+    chosen = options.suites or ("table,sweep" if options.pattern else "table")
+    options.suites = SUITES if chosen == "all" else chosen.split(",")
+    if not set(options.suites) <= set(SUITES):
+        parser.error(f"the suites are {', '.join(SUITES)}, not {chosen}")
     return options
 
 
@@ -83,12 +92,22 @@ def run_suite(
         except (ImportError, FileNotFoundError) as error:
             print(f"Skipped '{case.name}': {error}", file=sys.stderr)
             continue
+        except Exception:  # the other cases are still worth having
+            traceback.print_exc()
+            results.failed.append(case.name)
+            continue
         if not options.sort:
             print(markdown.row(markdown.cells(results.timings[-1])), flush=True)
 
     if options.sort:
         for timing in sorted(results.timings[first:], key=lambda t: -t.gap(options.sort)):
             print(markdown.row(markdown.cells(timing)))
+
+
+def run_measurement(suite: str, stopwatch: Stopwatch, results: Results) -> None:
+    for table in MEASUREMENTS[suite](stopwatch):
+        results.tables.append(table)
+        print(f"\n{markdown.titled(table)}", flush=True)
 
 
 def main() -> int:
@@ -105,13 +124,16 @@ def main() -> int:
             print(f"\n{device}: {markdown.machine(results)}")
 
             for suite in options.suites:
-                run_suite(suite, stopwatch, results, options)
+                if suite in MEASUREMENTS:
+                    run_measurement(suite, stopwatch, results)
+                else:
+                    run_suite(suite, stopwatch, results, options)
                 results.versions = peer_versions()
     finally:
         if options.save:
             save(options.save, all_results)
 
-    return int(any(timing.disagree for results in all_results for timing in results.timings))
+    return 0 if all(results.are_sound for results in all_results) else 1
 
 
 sys.exit(main())

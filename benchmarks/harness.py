@@ -42,7 +42,8 @@ class Job:
     ImportError is left out. `traffic` is the fewest bytes that must be read and written. Results
     agree if no more than `outliers` of their elements differ by over `tolerance` times the largest
     magnitude; `compared` picks the part that the peers define alike. `work` is in any unit that the
-    case shares with its neighbour, such as samples; by default it is `traffic`.
+    case shares with its neighbour, such as samples; by default it is `traffic`. `result` is as a
+    peer's.
     """
 
     run: Run
@@ -52,6 +53,7 @@ class Job:
     outliers: float = 0.0
     compared: Callable[[Any], Any] = lambda result: result
     work: float = 0
+    result: Callable[[Any], Any] = lambda result: result
 
 
 SetUp = Callable[[str], Job]
@@ -150,6 +152,7 @@ class Stopwatch:
         return statistics.median_low(times[1:] or times), result
 
     def measure(self, case: Case, with_peers: bool) -> Timing:
+        start = time.perf_counter()
         job = case.set_up(self.device)
         seconds, ours = self.time(job.run)
         timing = Timing(
@@ -168,6 +171,7 @@ class Stopwatch:
             except ImportError:
                 continue
             timing.peers[name], theirs = self.time(peer.run)
-            if not agree(job, ours, peer.result(theirs)):
+            if not agree(job, job.result(ours), peer.result(theirs)):
                 timing.disagree.append(name)
+        timing.spent = time.perf_counter() - start
         return timing

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .results import Results, Timing
+from .results import FLOOR, Results, Table, Timing
 
 COLUMNS = {
     "table": ["Case", "gtensor (ms)", "Peers (ms)", "Ratio", "Target", "Floor (ms)"],
@@ -34,16 +34,26 @@ def table(rows: list[list[str]]) -> str:
     return "\n".join([head(rows[0]), *map(row, rows[1:])])
 
 
+def titled(measured: Table) -> str:
+    return f"{measured.title}:\n\n{table(measured.rows)}"
+
+
+def target(timing: Timing) -> str:
+    if not timing.target:
+        return ""
+    wanted = "floor" if timing.target == FLOOR else f"{timing.target:g}x"
+    return wanted + ", missed" * timing.misses_target
+
+
 def cells(timing: Timing) -> list[str]:
     peers = sorted(timing.peers.items(), key=lambda peer: peer[1])
-    target = f"{timing.target:g}x{', missed' * timing.misses_target}" if timing.target else ""
     warning = f" DISAGREES WITH {', '.join(timing.disagree)}" if timing.disagree else ""
     return [
         timing.name + warning,
         milliseconds(timing.ours),
         ", ".join(f"{peer} {milliseconds(seconds)}" for peer, seconds in peers),
         times(timing.ratio),
-        target or times(timing.over_neighbour),
+        target(timing) or times(timing.over_neighbour),
         milliseconds(timing.floor) if timing.floor >= 1e-6 else "",
     ]
 

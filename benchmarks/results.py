@@ -6,6 +6,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+# The target of a case whose peers are near the floor too.
+FLOOR = 1e9
 # A case this close to its floor has met its target.
 NEAR_FLOOR = 1.25
 # A case that takes this many times its neighbour's time for equal work is a gap.
@@ -23,6 +25,7 @@ class Timing:
     work: float
     target: float | None = None
     neighbour: str | None = None
+    spent: float = 0  # on the whole case, with its set-up
     over_neighbour: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     disagree: list[str] = field(default_factory=list)
@@ -40,8 +43,9 @@ class Timing:
 
     def gap(self, kind: str = "worst") -> float:
         """Our time over what it should be. Above 1, a case needs work."""
+        wanted = self.target if self.target and self.target != FLOOR else 1
         gaps = {
-            "peer": (self.target or 1) / self.ratio if self.ratio else 0,
+            "peer": wanted / self.ratio if self.ratio else 0,
             "neighbour": (self.over_neighbour or 0) / FAR_FROM_NEIGHBOUR,
             "floor": self.ours / (NEAR_FLOOR * self.floor) if self.floor else 0,
         }
@@ -69,6 +73,11 @@ class Results:
     versions: dict[str, str] = field(default_factory=dict)
     timings: list[Timing] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+
+    @property
+    def are_sound(self) -> bool:
+        return not self.failed and not any(timing.disagree for timing in self.timings)
 
 
 def save(path: Path, all_results: list[Results]) -> None:

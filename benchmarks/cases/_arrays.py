@@ -1,9 +1,12 @@
-"""Random inputs on a device, and peers that share their memory."""
+"""Inputs on a device, and jobs that are one expression in each library."""
 
 from __future__ import annotations
 
+import functools
 import importlib
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,14 +17,53 @@ from ..harness import Job, Peer
 
 Operation = Callable[..., Any]
 
+BRAIN = Path("/usr/share/mricron/templates/ch2.nii.gz")
+BUILD = Path(os.environ.get("GTENSOR_BUILD_DIR", "build"))
+COMMAND = BUILD / "gtensor" / "cli" / "gtensor"
+
 
 def scale(device: str) -> int:
     """How many times larger inputs are than on the CPU."""
     return 1 if device == "cpu" else 5
 
 
-def generator() -> np.random.Generator:
-    return np.random.default_rng(0)
+def generator(seed: int = 0) -> np.random.Generator:
+    return np.random.default_rng(seed)
+
+
+@functools.lru_cache(maxsize=3)
+def _noise(device: str, size: int, dtype: str, seed: int) -> gt.Tensor:
+    if np.dtype(dtype).kind == "f":
+        values = generator(seed).random(size, "float32")
+    else:
+        values = generator(seed).bit_generator.random_raw(size // 8 + 1).view("uint8")[:size]
+    return gt.asarray(values, device=device).astype(dtype)
+
+
+def noise(device: str, shape: tuple[int, ...], dtype: str = "float32", seed: int = 0) -> gt.Tensor:
+    """Floats from 0 to 1, or integers from 0 to 255. The first axis is scaled for the device."""
+    shape = (shape[0] * scale(device), *shape[1:])
+    return _noise(device, int(np.prod(shape)), dtype, seed).reshape(shape)
+
+
+@functools.cache
+def photo() -> Any:
+    """Six megapixels with a photograph's detail."""
+    import skimage.data
+
+    return np.tile(skimage.data.coffee(), (5, 5, 1))
+
+
+@functools.lru_cache(maxsize=1)
+def brain(device: str) -> gt.Tensor:
+    """An MRI of 7 M uint8 voxels, row-major."""
+    volume = gt.load(BRAIN).transpose().numpy()
+    return gt.asarray(np.tile(volume, (scale(device), 1, 1)), device=device)
+
+
+def vips_image(pyvips: Any, array: Any) -> Any:
+    pyvips.cache_set_max(0)  # or it would remember results
+    return pyvips.Image.new_from_array(array)
 
 
 def job(
@@ -30,39 +72,56 @@ def job(
     traffic: int,
     ours: Operation,
     *,
+    view: Operation = lambda *tensors: tensors,
     numpy: Operation | None = None,
     torch: Operation | None = None,
     opencv: Operation | None = None,
+    vips: Operation | None = None,
     **agreement: Any,
 ) -> Job:
-    """Each operation takes its library, then its own copy of the arrays. CuPy runs `numpy`."""
+    """Each operation takes its library, then a `view` of its own copy of the arrays.
 
-    def peer(module: str, operation: Operation) -> Callable[[], Peer]:
-        def prepare() -> Peer:
-            library = importlib.import_module(module)
-            if module == "torch":
-                own = [library.tensor(array, device=device) for array in arrays]
-            else:
-                own = [(library if module == "cupy" else np).array(array) for array in arrays]
-            return Peer(lambda: operation(library, *own))
+    CuPy runs `numpy`.
+    """
 
-        return prepare
+    def copies() -> Any:
+        return view(*(gt.asarray(array, device=device).copy() for array in arrays))
 
-    peers = {}
-    if numpy:
-        name = "NumPy" if device == "cpu" else "CuPy"
-        peers[name] = peer(name.lower(), numpy)
-    if torch:
-        peers["PyTorch"] = peer("torch", torch)
-    if opencv and device == "cpu":
-        peers["OpenCV"] = peer("cv2", opencv)
+    def peer(module: str, operation: Operation) -> Peer:
+        library = importlib.import_module(module)
+        own = [getattr(library, "from_dlpack", np.asarray)(tensor) for tensor in copies()]
+        if module == "pyvips":
+            own = [vips_image(library, array) for array in own]
+        return Peer(lambda: operation(library, *own))
 
-    tensors = [gt.asarray(np.array(array), device=device) for array in arrays]
-    return Job(lambda: ours(gt, *tensors), peers, traffic, **agreement)
+    contenders = {"PyTorch": ("torch", torch), "CuPy": ("cupy", numpy)}
+    if device == "cpu":
+        contenders = {
+            "NumPy": ("numpy", numpy),
+            "PyTorch": ("torch", torch),
+            "OpenCV": ("cv2", opencv),
+            "libvips": ("pyvips", vips),
+        }
+    peers = {name: functools.partial(peer, *how) for name, how in contenders.items() if how[1]}
+    tensors = copies()
+    return Job(lambda: ours(gt, *tensors), peers, int(traffic), **agreement)
 
 
 def same_job(
-    device: str, arrays: list[Any], traffic: int, operation: Operation, **agreement: Any
+    device: str, arrays: list[Any], traffic: int, operation: Operation, **others: Any
 ) -> Job:
-    """A job that every library spells alike."""
-    return job(device, arrays, traffic, operation, numpy=operation, torch=operation, **agreement)
+    """A job that gtensor, NumPy and PyTorch spell alike."""
+    peers = {"numpy": operation, "torch": operation}
+    return job(device, arrays, traffic, operation, **peers | others)
+
+
+def nbytes(*tensors: gt.Tensor) -> int:
+    return sum(tensor.size * tensor.dtype.itemsize for tensor in tensors)
+
+
+# Views of a picture or a matrix, and the share of its memory that reading one touches.
+VIEWS: dict[str, tuple[Operation, float]] = {
+    "a crop": (lambda x: [x[1:-2, 3:-4]], 1),
+    "every other row and column": (lambda x: [x[::2, ::2]], 0.5),
+    "a transposed view": (lambda x: [x.transpose(1, 0, *range(2, x.ndim))], 1),
+}

@@ -10,11 +10,15 @@ import numpy as np
 
 import gtensor as gt
 
-from ..harness import Job, Peer, case
+from ..harness import Job, Peer, case, sweep
+from ._arrays import nbytes, noise
 
 # Points, and the sphere's radius in voxels. A large cloud has 270 k voxels, or 1.1 M on a GPU.
 LARGE = {"cpu": (4_000_000, 120), "cuda": (20_000_000, 240)}
 SCAN = (100_000, 50)
+
+UNIQUE, NEIGHBORS = "unique: 4 M 3-D coordinates, with inverse", "neighbours: 3x3x3"
+VOXELIZE = "voxelize: mean position"
 
 # Peers are told the bounding box, which gtensor has to find.
 KEY_BITS = 16
@@ -34,13 +38,15 @@ def voxels_of(points: gt.Tensor) -> gt.CoordinateMap:
 def torch_of(tensor: gt.Tensor) -> Any:
     import torch
 
-    return torch.from_dlpack(tensor.copy())
+    return torch.from_dlpack(tensor).clone()
 
 
 def packed(rows: Any) -> Any:
     """One int64 for each row of a NumPy, CuPy or PyTorch array."""
-    x = rows[:, 0].long() if hasattr(rows, "long") else rows[:, 0].astype("int64")
-    return ((x << KEY_BITS) + rows[:, 1] << KEY_BITS) + rows[:, 2]
+    keys = rows[:, 0].long() if hasattr(rows, "long") else rows[:, 0].astype("int64")
+    for column in range(1, rows.shape[1]):
+        keys = (keys << KEY_BITS) + rows[:, column]
+    return keys
 
 
 def order_of_occurrence(inverse: Any) -> Any:
@@ -83,18 +89,35 @@ def unique_job(device: str, coordinates: gt.Tensor) -> Job:
         return Peer(lambda: cp.unique(packed(rows), return_inverse=True)[1], renumbered)
 
     peers = on_device(device, PyTorch=pytorch, pandas=pandas, CuPy=cupy)
-    return Job(lambda: gt.unique(coordinates)[2], peers, 16 * len(coordinates))
+    count = len(coordinates)
+    return Job(
+        lambda: gt.unique(coordinates)[2], peers, nbytes(coordinates) + 4 * count, work=count
+    )
 
 
-@case("Unique + inverse, 3-D coordinates", cpu=5, cuda=3)
+@case(UNIQUE, cpu=5, cuda=3)
 def unique(device: str) -> Job:
     return unique_job(device, sphere(device, *LARGE[device]).astype("int32"))
 
 
-@case("Unique + inverse, nearly all distinct", cpu=2, cuda=2)
+@sweep("unique: nearly all distinct")
 def unique_distinct(device: str) -> Job:
     rows = np.random.default_rng(0).integers(0, 1000, (LARGE[device][0], 3), np.int32)
     return unique_job(device, gt.asarray(rows, device=device))
+
+
+def unique_variant(change: Callable[[gt.Tensor], gt.Tensor], device: str) -> Job:
+    return unique_job(device, change(sphere(device, *LARGE[device]).astype("int32")))
+
+
+for name, change in {
+    "int64": lambda rows: rows.astype("int64"),
+    "int16": lambda rows: rows.astype("int16"),
+    "1 column": lambda rows: rows[:, :1].copy(),
+    "4 columns": lambda rows: rows[:, [0, 0, 1, 2]],
+    "column-major": lambda rows: rows.transpose().copy().transpose(),
+}.items():
+    sweep(f"unique: {name}", UNIQUE)(functools.partial(unique_variant, change))
 
 
 def sorted_search(m: gt.CoordinateMap) -> Callable[[Any], Any]:
@@ -111,31 +134,38 @@ def sorted_search(m: gt.CoordinateMap) -> Callable[[Any], Any]:
     return find
 
 
-def neighbors_job(m: gt.CoordinateMap, at: gt.CoordinateMap, stride: int = 1) -> Job:
+def neighbors_job(m: gt.CoordinateMap, at: gt.CoordinateMap, stride: int = 1, size: int = 3) -> Job:
     def pytorch() -> Peer:
         find, rows = sorted_search(m), torch_of(at.coordinates)
-        steps = packed(torch_of(gt.kernel_offsets(3).to(m.device)))[:, None]
+        steps = packed(torch_of(gt.kernel_offsets(3, size).to(m.device)))[:, None]
         return Peer(lambda: find(packed(rows) * stride + steps))
 
-    return Job(lambda: m.neighbors(3, stride=stride, at=at), {"PyTorch": pytorch}, 120 * len(at))
+    traffic = (12 + 4 * size**3) * len(at)
+    return Job(lambda: m.neighbors(size, stride=stride, at=at), {"PyTorch": pytorch}, traffic)
 
 
-@case("Neighbours, 3x3x3", cpu=10, cuda=4)
+@case(NEIGHBORS, cpu=10, cuda=4)
 def neighbors(device: str) -> Job:
     m = voxels_of(sphere(device, *LARGE[device]))
     return neighbors_job(m, m)
 
 
-@case("Neighbours, 3x3x3 with stride 2", cpu=2, cuda=2)
+@sweep("neighbours: stride 2")
 def strided_neighbors(device: str) -> Job:
     m = voxels_of(sphere(device, *LARGE[device]))
     return neighbors_job(m, m.stride(2)[0], 2)
 
 
+@sweep("neighbours: 5x5x5", NEIGHBORS)
+def wide_neighbors(device: str) -> Job:
+    m = voxels_of(sphere(device, *LARGE[device]))
+    return neighbors_job(m, m, size=5)
+
+
 def find_job(device: str, keep: bool) -> Job:
     """Half of the sphere's voxels are in the map, and the queries are in them or in the others."""
     coordinates = sphere(device, *LARGE[device]).astype("int32")
-    rows = coordinates.numpy()
+    rows = coordinates[: len(coordinates) // 2].numpy()
     is_even = (rows[:, 0] + rows[:, 1] + rows[:, 2]) % 2 == 0
     m = gt.CoordinateMap.from_coordinates(gt.asarray(rows[is_even], device=device))
     queries = gt.asarray(rows[is_even == keep], device=device)
@@ -150,16 +180,27 @@ def find_job(device: str, keep: bool) -> Job:
         index, wanted = pd.Index(packed(m.coordinates.numpy())), queries.numpy()
         return Peer(lambda: index.get_indexer(packed(wanted)))
 
-    peers = on_device(device, PyTorch=pytorch, pandas=pandas)
-    return Job(lambda: m.find(queries), peers, 16 * len(queries))
+    def open3d() -> Peer:
+        import open3d.core as o3c
+
+        table = o3c.HashMap(2 * len(m), o3c.int32, [3], o3c.int32, [1])
+        table.insert(o3c.Tensor(m.coordinates.numpy()), o3c.Tensor.arange(0, len(m), 1, o3c.int32))
+        wanted, numbers = o3c.Tensor(queries.numpy()), table.value_tensor().numpy().ravel()
+        return Peer(
+            lambda: table.find(wanted),
+            lambda found: np.where(found[1].numpy(), numbers[found[0].numpy()], -1),
+        )
+
+    peers = on_device(device, PyTorch=pytorch, pandas=pandas, Open3D=open3d)
+    return Job(lambda: m.find(queries), peers, 16 * len(queries), work=len(queries))
 
 
-@case("Find coordinates, all hits", cpu=2, cuda=2)
+@sweep("find: all hits", UNIQUE)
 def find_hits(device: str) -> Job:
     return find_job(device, True)
 
 
-@case("Find coordinates, all misses", cpu=2, cuda=2)
+@sweep("find: all misses", UNIQUE)
 def find_misses(device: str) -> Job:
     return find_job(device, False)
 
@@ -188,15 +229,31 @@ def voxelize_job(device: str, points: gt.Tensor) -> Job:
         return Peer(lambda: cloud.voxel_down_sample(1.0), in_order)
 
     peers = on_device(device, PyTorch=pytorch, Open3D=open3d)
-    return Job(lambda: gt.voxelize(points, 1.0, points).features, peers, 16 * len(points), 1e-5)
+    return Job(lambda: gt.voxelize(points, 1.0, points).features, peers, 28 * len(points), 1e-5)
 
 
-@case("Voxelize, mean position", cpu=2, cuda=2)
+@sweep(VOXELIZE)
 def voxelize(device: str) -> Job:
     return voxelize_job(device, sphere(device, *LARGE[device]))
 
 
-@case("Voxels to points, 16 channels", cpu=2, cuda=2)
+def voxelize_variant(columns: int, dtype: str, device: str, **settings: Any) -> Job:
+    """Only gtensor is timed: the peers' times would be those of the plain case."""
+    points = sphere(device, *LARGE[device])
+    values = noise(device, (LARGE["cpu"][0], columns), dtype)
+    given = {"labels": values[:, 0]} if dtype == "uint8" else {"features": values}
+    traffic = nbytes(points, values) + 4 * len(points)
+    return Job(lambda: gt.voxelize(points, 1.0, **given, **settings).counts, {}, traffic)
+
+
+sweep("voxelize: maximum", VOXELIZE)(
+    functools.partial(voxelize_variant, 3, "float32", reduce="max")
+)
+sweep("voxelize: 8 channels", VOXELIZE)(functools.partial(voxelize_variant, 8, "float32"))
+sweep("voxelize: votes among noisy labels")(functools.partial(voxelize_variant, 1, "uint8"))
+
+
+@sweep("interpolate: voxels to points, 16 channels")
 def interpolate(device: str) -> Job:
     points = sphere(device, *LARGE[device])
     m, points = voxels_of(points), points.slice(0, 0, len(points) // 8, 1)
@@ -222,17 +279,17 @@ def interpolate(device: str) -> Job:
     return Job(lambda: m.interpolate(features, points), {"PyTorch": pytorch}, traffic, 1e-5)
 
 
-@case("Scan of 100 k points: unique", cpu=2, cuda=2)
+@sweep("unique: a scan of 100 k points")
 def scan_unique(device: str) -> Job:
     return unique_job(device, sphere(device, *SCAN).astype("int32"))
 
 
-@case("Scan of 100 k points: voxelize", cpu=2, cuda=2)
+@sweep("voxelize: a scan of 100 k points")
 def scan_voxelize(device: str) -> Job:
     return voxelize_job(device, sphere(device, *SCAN))
 
 
-@case("Scan of 100 k points: neighbours", cpu=2, cuda=2)
+@sweep("neighbours: a scan of 100 k points")
 def scan_neighbors(device: str) -> Job:
     m = voxels_of(sphere(device, *SCAN))
     return neighbors_job(m, m)

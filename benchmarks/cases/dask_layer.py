@@ -34,5 +34,5 @@ def warp_affine(order: int, device: str) -> Job:
     )
 
 
-case("dask.warp_affine 3-D, linear", cpu=5)(functools.partial(warp_affine, 1))
-case("dask.warp_affine 3-D, cubic", cpu=5)(functools.partial(warp_affine, 3))
+case("dask.warp_affine 3-D, linear", "cpu", cpu=5)(functools.partial(warp_affine, 1))
+case("dask.warp_affine 3-D, cubic", "cpu", cpu=5)(functools.partial(warp_affine, 3))

@@ -1,13 +1,11 @@
-"""Loading each format beside its usual Python reader, and the command as a whole process.
+"""Loading and saving each format beside its usual libraries, and the command as a whole process.
 
-Files are in the page cache. These cases do not depend on the device.
+Files are in the page cache.
 """
 
 from __future__ import annotations
 
 import functools
-import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,9 +17,11 @@ import numpy as np
 
 import gtensor as gt
 
-from ..harness import Job, Peer, case
+from ..harness import Job, Peer, case, sweep
+from . import _arrays
+from ._arrays import BRAIN, COMMAND, vips_image
 
-BRAIN = Path("/usr/share/mricron/templates/ch2.nii.gz")
+ATLAS = BRAIN.with_name("aal.nii.gz")
 POINTS = 2_000_000
 
 SIMPLEITK_RESAMPLE = """
@@ -52,11 +52,9 @@ def scratch(name: str) -> Path:
 
 
 def photo() -> Any:
-    """Six megapixels with a photograph's detail."""
     import PIL.Image
-    import skimage.data
 
-    return PIL.Image.fromarray(np.tile(skimage.data.coffee(), (5, 5, 1)))
+    return PIL.Image.fromarray(_arrays.photo())
 
 
 def read_nibabel(path: Path) -> Any:
@@ -68,7 +66,27 @@ def read_nibabel(path: Path) -> Any:
 def read_pillow(path: Path) -> Any:
     import PIL.Image
 
-    return np.asarray(PIL.Image.open(path))
+    picture = PIL.Image.open(path)
+    return np.asarray(picture.convert("RGB") if picture.mode == "P" else picture)
+
+
+def read_opencv(path: Path) -> Any:
+    import cv2
+
+    is_grey = read_header(path).tensor.ndim == 2
+    return cv2.imread(str(path), cv2.IMREAD_UNCHANGED if is_grey else cv2.IMREAD_COLOR_RGB)
+
+
+def read_vips(path: Path) -> Any:
+    import pyvips
+
+    pyvips.cache_set_max(0)
+    return pyvips.Image.new_from_file(path, access="sequential").numpy()
+
+
+@functools.cache
+def read_header(path: Path) -> gt.Image:
+    return gt.load_image(path, header_only=True)
 
 
 def read_tifffile(path: Path) -> Any:
@@ -86,28 +104,33 @@ def loading(path: Path, readers: dict[str, Callable[[Path], Any]], load: Any = g
     return Job(lambda: load(path), peers, 2 * load(path).numpy().nbytes)
 
 
-@case("load .nii.gz, 7 M voxels", cpu=1)
+@sweep("load: .nii.gz, 7 M voxels", only="cpu")
 def compressed_nifti(device: str) -> Job:
     return loading(BRAIN, {"nibabel": read_nibabel})
 
 
-@case("load .nii, 7 M float32", cpu=1)
+@sweep("load: .nii, 7 M float32", only="cpu")
 def plain_nifti(device: str) -> Job:
     gt.save(scratch("a.nii"), gt.load(BRAIN).astype("float32"))
     return loading(scratch("a.nii"), {"nibabel": read_nibabel})
 
 
-@case("load .npy, 7 M float32", cpu=1)
+@sweep("load: .npy, 7 M float32", only="cpu")
 def npy(device: str) -> Job:
     gt.save(scratch("a.npy"), gt.load(BRAIN).astype("float32"))
     return loading(scratch("a.npy"), {"NumPy": np.load})
 
 
 def picture_case(name: str, kind: str, make: Callable[[], Any]) -> None:
-    @case(f"load {kind}", cpu=1)
+    @sweep(f"load: {kind}", only="cpu")
     def set_up(device: str) -> Job:
-        make().save(scratch(name))
-        return loading(scratch(name), {"Pillow": read_pillow})
+        picture = make()
+        picture.save(scratch(name), compress_level=3)
+        readers = {"Pillow": read_pillow, "OpenCV": read_opencv, "libvips": read_vips}
+        job = loading(scratch(name), readers)
+        if picture.mode == "1":
+            job.compared = lambda pixels: pixels != 0
+        return job
 
 
 picture_case("a.png", "PNG, 6 MP RGB", photo)
@@ -115,11 +138,13 @@ picture_case("grey.png", "PNG, 0.2 MP grey", lambda: photo().crop((0, 0, 600, 40
 picture_case(
     "flat.png", "PNG, 6 MP grey, flat", lambda: photo().convert("L").point(lambda v: v & 128)
 )
+picture_case("palette.png", "PNG, 6 MP with a palette", lambda: photo().quantize(256, method=2))
+picture_case("bits.png", "PNG, 6 MP of 1 bit", lambda: photo().convert("1"))
 picture_case("a.jpg", "JPEG, 6 MP RGB", photo)
 
 
 def tiff_case(kind: str, **options: Any) -> None:
-    @case(f"load TIFF, 181 pages, {kind}", cpu=1)
+    @sweep(f"load: TIFF, 181 pages, {kind}", only="cpu")
     def set_up(device: str) -> Job:
         import tifffile
 
@@ -132,7 +157,7 @@ tiff_case("deflate", compression="zlib")
 
 
 def ply_case(encoding: str, count: int) -> None:
-    @case(f"load PLY, {count / 1e6:g} M points, {encoding}", cpu=1)
+    @sweep(f"load: PLY, {count / 1e6:g} M points, {encoding}", only="cpu")
     def set_up(device: str) -> Job:
         values = np.random.default_rng(0).integers(-(10**5), 10**5, (count, 4)).astype("f4") / 64
         names = "".join(f"property float {name}\n" for name in ["x", "y", "z", "intensity"])
@@ -160,6 +185,60 @@ ply_case("binary_little_endian", POINTS)
 ply_case("ascii", POINTS // 10)
 
 
+def write_pillow(path: Path, pixels: Any) -> None:
+    import PIL.Image
+
+    PIL.Image.fromarray(pixels).save(path, quality=95, compress_level=1)
+
+
+def write_opencv(path: Path, pixels: Any) -> None:
+    import cv2
+
+    cv2.imwrite(str(path), cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+
+
+def write_vips(path: Path, pixels: Any) -> None:
+    import pyvips
+
+    options = {"Q": 95} if path.suffix == ".jpg" else {"compression": 1}
+    vips_image(pyvips, pixels).write_to_file(path, **options)
+
+
+def write_simpleitk(path: Path, volume: Any) -> None:
+    import SimpleITK
+
+    SimpleITK.WriteImage(SimpleITK.GetImageFromArray(volume.T), path)
+
+
+def saving_case(kind: str, suffix: str, make: Callable[[], Any], **writers: Any) -> None:
+    @sweep(f"save: {kind}", only="cpu")
+    def set_up(device: str) -> Job:
+        array, ours, theirs = make(), scratch(f"ours{suffix}"), scratch(f"theirs{suffix}")
+
+        def peer(write: Any) -> Peer:
+            write(theirs, array[:8])
+            return Peer(lambda: write(theirs, array), lambda _: gt.load(theirs))
+
+        peers = {name: functools.partial(peer, write) for name, write in writers.items()}
+        tolerance = 0.1 if suffix == ".jpg" else 0
+        return Job(
+            lambda: gt.save(ours, array),
+            peers,
+            array.nbytes,
+            tolerance,
+            1e-3,
+            result=lambda _: gt.load(ours),
+        )
+
+
+PICTURE_WRITERS = {"Pillow": write_pillow, "OpenCV": write_opencv, "libvips": write_vips}
+saving_case("PNG, 6 MP RGB", ".png", _arrays.photo, **PICTURE_WRITERS)
+saving_case("JPEG, 6 MP RGB", ".jpg", _arrays.photo, **PICTURE_WRITERS)
+saving_case(".npy, 6 MP RGB", ".npy", _arrays.photo, NumPy=np.save)
+saving_case(".nii.gz, an MRI", ".nii.gz", lambda: gt.load(BRAIN).numpy(), SimpleITK=write_simpleitk)
+saving_case(".nii.gz, labels", ".nii.gz", lambda: gt.load(ATLAS).numpy(), SimpleITK=write_simpleitk)
+
+
 def process(*arguments: Any, result: Path) -> Path:
     result.unlink(missing_ok=True)
     subprocess.run([str(argument) for argument in arguments], check=True)
@@ -167,10 +246,9 @@ def process(*arguments: Any, result: Path) -> Path:
 
 
 def command_case(order: int, spacing: float) -> None:
-    @case(f"gtensor resample, .nii.gz to {spacing} mm, order {order}, whole process", cpu=5)
+    @case(f"gtensor resample, .nii.gz to {spacing} mm, order {order}, whole process", "cpu", cpu=5)
     def set_up(device: str) -> Job:
-        built = Path(os.environ.get("GTENSOR_BUILD_DIR", "")) / "gtensor" / "cli" / "gtensor"
-        command = built if built.exists() else shutil.which("gtensor")
+        read_header(BRAIN)
         ours, theirs = scratch("ours.nii.gz"), scratch("theirs.nii.gz")
         options = [f"--spacing={spacing}", f"--order={order}", f"--device={device}"]
 
@@ -185,19 +263,9 @@ def command_case(order: int, spacing: float) -> None:
             return gt.load(path)
 
         def run() -> Any:
-            return Saved(process(command, "resample", BRAIN, ours, *options, result=ours))
+            return process(COMMAND, "resample", BRAIN, ours, *options, result=ours)
 
-        return Job(run, {"SimpleITK": simpleitk}, 0, tolerance=0.01, outliers=0.01)
-
-
-class Saved:
-    """A file that is read only when results are compared, outside the timing."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return gt.load(self.path).numpy()
+        return Job(run, {"SimpleITK": simpleitk}, 0, tolerance=0.01, outliers=0.01, result=gt.load)
 
 
 command_case(1, 0.7)

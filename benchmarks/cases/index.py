@@ -2,161 +2,205 @@
 
 from __future__ import annotations
 
+import functools
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..harness import Job, case
-from ._arrays import generator, job, same_job, scale
+import gtensor as gt
+
+from ..harness import Job, case, sweep
+from ._arrays import brain, generator, job, nbytes, noise, same_job, scale
+from .compare import PICTURE
+
+GATHER = "gather: 8 M random rows of 3 floats"
+GATHER_LONG = "gather: rows of 64 floats"
+SELECT = "select: 40% of a volume by mask"
+SCATTER = "scatter: 8 M rows of 3 floats"
+
+ROWS = 8_000_000
 
 
-def gather(device: str, rows: int, row: tuple[int, ...], in_order: bool = False) -> Job:
-    rng, rows = generator(), rows * scale(device)
-    x, index = rng.random((rows, *row), "float32"), rng.integers(0, rows, rows)
+@functools.lru_cache(maxsize=2)
+def indices(device: str, count: int, length: int, order: str = "random", seed: int = 0) -> Any:
+    """`count` is scaled for the device. The order is random, sorted, distinct or int32."""
+    count, rng = count * scale(device), generator(seed)
+    if order == "distinct":
+        return gt.asarray(rng.choice(length, count, replace=False), device=device)
+    index = rng.integers(0, length, count, "int32" if order == "int32" else "int64")
+    return gt.asarray(np.sort(index) if order == "sorted" else index, device=device)
+
+
+def gather(shape: tuple[int, ...], dtype: str, count: int, order: str, device: str) -> Job:
+    x = noise(device, shape, dtype)
+    index = indices(device, count, len(x), order)
+    moved = nbytes(x) // len(x) * len(index)
     return job(
         device,
-        [x, np.sort(index) if in_order else index],
-        2 * x.nbytes + index.nbytes,
+        [x, index],
+        min(moved, nbytes(x)) + moved + nbytes(index),
         lambda _, x, i: x[i],
         numpy=lambda _, x, i: x.take(i, 0),
         torch=lambda _, x, i: x.index_select(0, i),
+        work=len(index) * max(nbytes(x) // len(x), 64),  # a random read takes a cache line
     )
 
 
-@case("index: gather 8 M random rows of 3 floats", cpu=2.5, cuda=1.3)
-def short_rows(device: str) -> Job:
-    return gather(device, 8_000_000, (3,))
+case(GATHER, cpu=2.5, cuda=1.3)(partial(gather, (ROWS, 3), "float32", ROWS, "random"))
+case(GATHER_LONG, cpu=2, cuda=2)(partial(gather, (375_000, 64), "float32", 375_000, "random"))
+
+for name, *arguments in [
+    ("elements", (ROWS,), "float32", ROWS, "random"),
+    ("rows of RGB8", (ROWS, 3), "uint8", ROWS, "random"),
+    ("from a table of 1000", (1000,), "float32", ROWS, "random"),
+    ("sorted elements", (ROWS,), "float32", ROWS, "sorted"),
+    ("by int32", (ROWS,), "float32", ROWS, "int32"),
+    ("rows of 7 int16", (ROWS // 4, 7), "int16", ROWS // 4, "random"),
+]:
+    sweep(f"gather: {name}", GATHER)(partial(gather, *arguments))
+sweep("gather: rows of 33 floats", GATHER_LONG)(
+    partial(gather, (375_000, 33), "float32", 375_000, "random")
+)
+sweep("gather: a batch of small images", GATHER_LONG)(
+    partial(gather, (10_000, 32, 32, 3), "uint8", 10_000, "random")
+)
 
 
-@case("index: gather rows of 64 floats", cpu=2, cuda=2)
-def long_rows(device: str) -> Job:
-    return gather(device, 375_000, (64,))
+def volume(device: str) -> gt.Tensor:
+    if device == "cpu":
+        return noise(device, (181, 217, 181))
+    return noise(device, (73, 434, 362))[:362]
 
 
-@case("index: gather elements")
-def elements(device: str) -> Job:
-    return gather(device, 8_000_000, ())
-
-
-@case("index: gather sorted elements")
-def sorted_elements(device: str) -> Job:
-    return gather(device, 8_000_000, (), in_order=True)
-
-
-def volume(device: str) -> Any:
-    return generator().random((181, 217, 181) if device == "cpu" else (362, 434, 362), "float32")
-
-
-@case("index: gather by three arrays")
+@sweep("gather: by three arrays", GATHER)
 def three_arrays(device: str) -> Job:
-    x, rng = volume(device), generator()
-    arrays = [rng.integers(0, length, 2_000_000 * scale(device)) for length in x.shape]
-    return same_job(device, [x, *arrays], 32 * arrays[0].size, lambda _, x, i, j, k: x[i, j, k])
-
-
-@case("index: gather on the last axis")
-def last_axis(device: str) -> Job:
     x = volume(device)
-    return job(
+    arrays = [indices(device, ROWS // 4, length, seed=axis) for axis, length in enumerate(x.shape)]
+    count = len(arrays[0])
+    return same_job(device, [x, *arrays], 32 * count, lambda _, x, *ijk: x[ijk], work=64 * count)
+
+
+def along(axis: int, x: gt.Tensor, device: str) -> Job:
+    before = (slice(None),) * axis
+    return same_job(
         device,
-        [x, generator().permutation(x.shape[-1])],
-        2 * x.nbytes,
-        lambda _, x, i: x[..., i],
-        numpy=lambda _, x, i: x.take(i, -1),
-        torch=lambda _, x, i: x[..., i],
+        [x, generator().permutation(x.shape[axis])],
+        2 * nbytes(x),
+        lambda _, x, i: x[(*before, i)],
+        numpy=lambda _, x, i: x.take(i, axis),
     )
 
 
-@case("index: gather channels of RGB8")
-def channels(device: str) -> Job:
-    x = generator().integers(0, 256, (2000 * scale(device), 3000, 3), "uint8")
-    return same_job(device, [x, np.array([2, 1, 0])], 2 * x.nbytes, lambda _, x, i: x[..., i])
+sweep("gather: on the middle axis", GATHER_LONG)(lambda device: along(1, volume(device), device))
+sweep("gather: on the last axis", GATHER_LONG)(lambda device: along(2, volume(device), device))
+sweep("gather: channels of RGB8")(lambda device: along(2, noise(device, PICTURE, "uint8"), device))
 
 
-@case("index: select 40% of a volume by mask", cpu=8, cuda=4)
-def select(device: str) -> Job:
-    x = volume(device)
-    return same_job(device, [x, x < 0.4], int(6.6 * x.size), lambda _, x, mask: x[mask])
+def select(x: gt.Tensor, mask: gt.Tensor, device: str, **options: Any) -> Job:
+    traffic = nbytes(x, mask, x[mask])
+    return same_job(device, [x, mask], traffic, lambda _, x, mask: x[mask], **options)
 
 
-@case("index: select from a column-major volume")
-def select_transposed(device: str) -> Job:
-    x = np.asfortranarray(volume(device))
-    return same_job(device, [x, x < 0.4], int(6.6 * x.size), lambda _, x, mask: x[mask])
+def select_below(limit: float, device: str, **options: Any) -> Job:
+    return select(volume(device), volume(device) < limit, device, **options)
 
 
-@case("index: nonzero")
+case(SELECT, cpu=8, cuda=4)(partial(select_below, 0.4))
+sweep("select: 1%", SELECT)(partial(select_below, 0.01))
+sweep("select: 99%", SELECT)(partial(select_below, 0.99))
+sweep("select: from a column-major volume", SELECT)(
+    partial(select_below, 0.4, view=lambda x, mask: (x.transpose(), mask.transpose()))
+)
+sweep("select: the brain of an MRI", SELECT)(
+    lambda device: select(brain(device), brain(device) > 60, device)
+)
+
+
+@sweep("select: pixels of RGB8", SELECT)
+def select_pixels(device: str) -> Job:
+    x = noise(device, PICTURE, "uint8")
+    return select(x, x[..., 0] < 102, device)
+
+
+@sweep("select: nonzero", SELECT)
 def nonzero(device: str) -> Job:
     mask = volume(device) < 0.4
     return job(
         device,
         [mask],
-        int(10.6 * mask.size),
+        10.6 * mask.size,
         lambda gt, mask: gt.nonzero(mask),
         numpy=lambda numpy, mask: numpy.argwhere(mask),
         torch=lambda _, mask: mask.nonzero(),
     )
 
 
-def assign(_: Any, x: Any, index: Any, values: Any) -> Any:
+def assign(_: Any, x: Any, index: Any, values: Any = 0.5) -> Any:
     x[index] = values
     return x
 
 
-@case("index: set 40% of a volume by mask")
+@sweep("set: 40% of a volume by mask", SELECT)
 def set_masked(device: str) -> Job:
     x = volume(device)
-    return same_job(device, [x, x < 0.4, -x[x < 0.4]], int(10.6 * x.size), assign)
+    return same_job(device, [x, x < 0.4, x[x < 0.4][::-1]], 10.6 * x.size, assign)
 
 
-def scatter(device: str, rows: int, count: int, row: tuple[int, ...]) -> Job:
-    rng, rows, count = generator(), rows * scale(device), count * scale(device)
-    values, index = rng.random((count, *row), "float32"), rng.permutation(rows)[:count]
-    arrays = [np.zeros((rows, *row), "float32"), index, values]
-    return same_job(device, arrays, 2 * values.nbytes + index.nbytes, assign)
+@sweep("set: 40% of a volume to one value", SELECT)
+def fill_masked(device: str) -> Job:
+    x = volume(device)
+    return same_job(device, [x, x < 0.4], 9 * x.size, assign)
 
 
-@case("index: scatter 8 M rows of 3 floats", cpu=2, cuda=1.3)
-def scatter_rows(device: str) -> Job:
-    return scatter(device, 8_000_000, 8_000_000, (3,))
+def scatter(shape: tuple[int, ...], count: int, device: str) -> Job:
+    x = noise(device, shape)
+    index = indices(device, count, len(x), "distinct")
+    values = x[::-1][: len(index)]
+    work = len(index) * max(nbytes(x) // len(x), 64)
+    return same_job(device, [x, index, values], nbytes(index, values, values), assign, work=work)
 
 
-@case("index: scatter to a tenth of the elements")
-def scatter_elements(device: str) -> Job:
-    return scatter(device, 8_000_000, 800_000, ())
+case(SCATTER, cpu=2, cuda=1.3)(partial(scatter, (ROWS, 3), ROWS))
+sweep("scatter: elements", SCATTER)(partial(scatter, (ROWS,), ROWS))
+sweep("scatter: to a tenth of the elements", SCATTER)(partial(scatter, (ROWS,), ROWS // 10))
+sweep("scatter: rows of 64 floats", SCATTER)(partial(scatter, (375_000, 64), 375_000))
 
 
-def add(device: str, rows: int, count: int, row: tuple[int, ...]) -> Job:
-    rng, count = generator(), count * scale(device)
-    values, index = rng.random((count, *row), "float32"), rng.integers(0, rows, count)
-    shape = (rows, *row)
+def combine(reduce: str, shape: tuple[int, ...], count: int, device: str) -> Job:
+    values, index = noise(device, (count, *shape[1:])), indices(device, count, shape[0])
 
-    def add_at(numpy: Any, index: Any, values: Any) -> Any:
-        sums = numpy.zeros(shape, "float32")
-        numpy.add.at(sums, index, values)
-        return sums
+    def with_numpy(numpy: Any, index: Any, values: Any) -> Any:
+        result = numpy.zeros(shape, "float32")
+        (numpy.add if reduce == "add" else numpy.maximum).at(result, index, values)
+        return result
+
+    def with_torch(_: Any, index: Any, values: Any) -> Any:
+        if reduce == "add":
+            return values.new_zeros(shape).index_add_(0, index, values)
+        return values.new_zeros(shape).scatter_reduce_(0, index, values, "amax")
 
     return job(
         device,
         [index, values],
-        values.nbytes + index.nbytes,
-        lambda gt, i, v: gt.index_add(gt.zeros(shape, device=device), i, v),
-        numpy=add_at if device != "cpu" or not row else None,
-        torch=lambda _, i, v: v.new_zeros(shape).index_add_(0, i, v),
+        nbytes(values, index),
+        lambda gt, i, v: gt.put(gt.zeros(shape, device=device), i, v, reduce),
+        numpy=with_numpy if device != "cpu" or len(shape) == 1 else None,
+        torch=with_torch,
         tolerance=1e-3,
+        work=64 * len(index),
     )
 
 
-@case("index: add 8 M floats into 1000")
-def add_crowded(device: str) -> Job:
-    return add(device, 1000, 8_000_000, ())
+for name, *arguments in [
+    ("add 8 M floats into 1000", "add", (1000,), ROWS),
+    ("add 8 M floats into 4 M", "add", (ROWS // 2,), ROWS),
+    ("maximum of 8 M floats into 100 k", "max", (100_000,), ROWS),
+    ("add rows of 16 floats into 100 k", "add", (100_000, 16), ROWS // 8),
+]:
+    sweep(f"scatter: {name}", SCATTER)(partial(combine, *arguments))
 
 
-@case("index: add rows of 16 floats into 100 k")
-def add_rows(device: str) -> Job:
-    return add(device, 100_000, 1_000_000, (16,))
-
-
-@case("index: tiny call")
+@sweep("gather: a tiny call")
 def tiny(device: str) -> Job:
     return same_job(device, [np.arange(8.0), np.array([3, 1])], 48, lambda _, x, i: x[i])

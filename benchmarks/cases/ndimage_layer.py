@@ -8,7 +8,7 @@ from typing import Any
 
 from gtensor import ndimage
 
-from ..harness import Job, Peer, case
+from ..harness import Job, Peer, case, sweep
 from .resample import rotation, volume
 from .resample_peers import ndimage_name
 
@@ -38,11 +38,11 @@ def zoom(device: str) -> Job:
     return same_call("zoom", device, 1.3)
 
 
-@case("ndimage.rotate 3-D, cubic")
+@sweep("ndimage.rotate 3-D, cubic")
 def rotate(device: str) -> Job:
     return same_call("rotate", device, 23, reshape=False)
 
 
-@case("ndimage.spline_filter 3-D")
+@sweep("ndimage.spline_filter 3-D")
 def spline_filter(device: str) -> Job:
     return same_call("spline_filter", device)

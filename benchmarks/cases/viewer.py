@@ -70,10 +70,10 @@ def oblique_slice(device: str) -> Job:
 
 if gi.Repository.get_default().enumerate_versions("GtensorGtk"):
     gi.require_version("GtensorGtk", "1.0")
-    case("view: oblique cubic slice with overlay, 1024x1024", cpu=2)(oblique_slice)
+    case("view: oblique cubic slice with overlay, 1024x1024", "cpu", cpu=2)(oblique_slice)
 
 
-@case("async: start a cubic warp of 35 M voxels, cancel after 20 ms")
+@case("async: start a cubic warp of 35 M voxels, cancel after 20 ms", "cpu")
 def cancel(device: str) -> Job:
     """All but those 20 ms is the time that cancelling takes."""
     volume = gt.load_image(BRAIN).tensor.to(device)

@@ -1,0 +1,1 @@
+executable('calls', 'measurements/programs/calls.c', dependencies: gtensor_dep)
