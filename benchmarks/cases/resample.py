@@ -9,7 +9,7 @@ import numpy as np
 
 import gtensor as gt
 
-from ..harness import Job, case
+from ..harness import Job, case, sweep
 from . import resample_peers as peers
 
 Array = np.ndarray[Any, Any]
@@ -173,7 +173,7 @@ def enlarge(device: str) -> Job:
     )
 
 
-@case("tiny pull: 4 points of 8x8")
+@sweep("resample: 4 points of 8x8")
 def tiny(device: str) -> Job:
     image, grid = np.arange(64, dtype=np.float32).reshape(8, 8), np.full((4, 2), 2.25, np.float32)
     tensor, points = gt.asarray(image, device=device), gt.asarray(grid, device=device)

@@ -16,7 +16,7 @@ def ndimage_name(device: str) -> str:
     return "SciPy" if device == "cpu" else "CuPy"
 
 
-def _ndimage(device: str) -> tuple[Any, Any]:
+def ndimage_module(device: str) -> tuple[Any, Any]:
     """The ndimage module for a device, and the function that makes its arrays."""
     if device == "cpu":
         from scipy import ndimage
@@ -30,29 +30,29 @@ def _ndimage(device: str) -> tuple[Any, Any]:
 
 
 def ndimage_affine(image: Array, matrix: Array, order: int, device: str) -> Peer:
-    ndimage, place = _ndimage(device)
+    ndimage, place = ndimage_module(device)
     image, matrix = place(image), place(matrix)
     return Peer(lambda: ndimage.affine_transform(image, matrix, order=order))
 
 
 def ndimage_pull(image: Array, grid: Array, order: int, device: str) -> Peer:
-    ndimage, place = _ndimage(device)
+    ndimage, place = ndimage_module(device)
     image, coordinates = place(image), place(np.moveaxis(grid, -1, 0))
     return Peer(lambda: ndimage.map_coordinates(image, coordinates, order=order))
 
 
 def ndimage_zoom(image: Array, factor: float, device: str) -> Peer:
-    ndimage, place = _ndimage(device)
+    ndimage, place = ndimage_module(device)
     image = place(image)
     return Peer(lambda: ndimage.zoom(image, factor, order=3, mode="reflect", grid_mode=True))
 
 
-def itk_affine(image: Array, matrix: Array, order: int, device: str) -> Peer:
+def itk_affine(image: Array, matrix: Array, order: int, device: str, labels: bool = False) -> Peer:
     import SimpleITK as sitk  # noqa: N813
 
     methods = {
         0: sitk.sitkNearestNeighbor,
-        1: sitk.sitkLinear,
+        1: sitk.sitkLabelLinear if labels else sitk.sitkLinear,
         3: sitk.sitkBSpline3,
         5: sitk.sitkBSpline5,
     }
@@ -104,7 +104,7 @@ def torch_shrink(image: Array, shape: tuple[int, int], device: str) -> Peer:
     )
 
 
-def _swap_axes(matrix: Array) -> Array:
+def swap_axes(matrix: Array) -> Array:
     """From (row, column) to (x, y)."""
     return np.ascontiguousarray(matrix[::-1, [1, 0, 2]])
 
@@ -112,7 +112,7 @@ def _swap_axes(matrix: Array) -> Array:
 def opencv_rotate(image: Array, matrix: Array) -> Peer:
     import cv2
 
-    flags, inverse = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, _swap_axes(matrix)
+    flags, inverse = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, swap_axes(matrix)
     return Peer(lambda: cv2.warpAffine(image, inverse, image.shape[1::-1], flags=flags))
 
 
@@ -163,7 +163,7 @@ def _npp(name: str, image: Array, shape: tuple[int, ...], clear: bool, arguments
 def npp_rotate(image: Array, matrix: Array) -> Peer:
     height, width = image.shape[:2]
     size, whole = _Size(width, height), _Rectangle(0, 0, width, height)
-    inverse = (ctypes.c_double * 6)(*_swap_axes(matrix).ravel())
+    inverse = (ctypes.c_double * 6)(*swap_axes(matrix).ravel())
 
     def arguments(source: Any, target: Any) -> tuple[Any, ...]:
         return source, size, 3 * width, whole, target, 3 * width, whole, inverse, _NPP_LINEAR
