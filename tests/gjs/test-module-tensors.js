@@ -120,6 +120,27 @@ run({
         ok(made.failed.is_released());
     },
 
+    'tidy releases maps, voxels and point clouds'() {
+        const points = gt.tensor([[0.5, 0, 0], [1.5, 0, 0]]), made = {};
+        const make = () => ({
+            map: gt.coordinateMap([[1], [2]]).stride(2).map,
+            voxels: gt.voxelize(points, 1, {features: points, labels: [3, 4]}),
+            cloud: gt.pointCloud(points, {weight: [7, 8]}),
+        });
+        const before = gt.liveBytes();
+        gt.tidy(() => void Object.assign(made, make()));
+        ok(gt.liveBytes() <= before);
+        throws(() => made.map.find([[1]]), /released/);
+        throws(() => made.voxels.centers, /released/);
+        throws(() => made.cloud.attributes.weight.copy(), /released/);
+
+        const {map, voxels, cloud} = gt.tidy(make);
+        equal([map.coordinates, voxels.labels, cloud.points], [[[0], [1]], [3, 4], points]);
+        equal(gt.tidy(() => make().voxels.map).find([[1, 0, 0]]), [1]);
+        voxels.release();
+        throws(() => voxels.counts, /released/);
+    },
+
     'a thousand results of 64 MiB in tidy keep memory flat'() {
         const live = gt.liveBytes(), resident = residentBytes();
         const source = gt.zeros(64 * MIB, {dtype: 'uint8'});

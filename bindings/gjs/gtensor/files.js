@@ -5,7 +5,7 @@ import Gtensor from 'gi://Gtensor?version=1.0';
 
 import {optional, tensor} from './convert.js';
 import {asDevice, asInteger, extend, refuseOthers, valueError} from './library.js';
-import {keep, tidy} from './memory.js';
+import {tidy} from './memory.js';
 import {addOperations, nothing, operation, step} from './operation.js';
 
 function asPath(file) {
@@ -49,10 +49,12 @@ export function image(data, {affine, like, spatialDims = 0, ...others} = {}) {
 
 /** A cloud of (N, 3) or (N, 2) points, with a value or row of each attribute for each. */
 export function pointCloud(points, attributes = {}) {
-    const cloud = Gtensor.PointCloud.new(keep(tensor(points)));
-    for (const [name, values] of Object.entries(attributes))
-        cloud.set_attribute(name, keep(tensor(values)));
-    return cloud;
+    return tidy(() => {
+        const cloud = Gtensor.PointCloud.new(tensor(points));
+        for (const [name, values] of Object.entries(attributes))
+            cloud.set_attribute(name, tensor(values));
+        return cloud;
+    });
 }
 
 extend(Gtensor.Image, {
@@ -83,10 +85,6 @@ extend(Gtensor.Image, {
 
     get metadata() {
         return this.get_metadata().recursiveUnpack();
-    },
-
-    release() {
-        this.tensor.release();
     },
 
     toString() {

@@ -2,20 +2,40 @@
 
 import Gtensor from 'gi://Gtensor?version=1.0';
 
-import {isPlainObject} from './library.js';
+import {extend, isPlainObject} from './library.js';
 
 const scopes = [];
 
-/** The tensors and splines in a value, looking into images, arrays and plain objects. */
-function holdersIn(value, seen = new Set()) {
-    if (value instanceof Gtensor.Tensor || value instanceof Gtensor.Spline)
-        return [value];
+function partsOf(value) {
     if (value instanceof Gtensor.Image)
         return [value.get_tensor()];
-    if (seen.has(value) || !(Array.isArray(value) || isPlainObject(value)))
+    if (value instanceof Gtensor.PointCloud)
+        return [value.points, value.attributes];
+    if (value instanceof Gtensor.Voxels) {
+        return [
+            value.get_map(), value.get_inverse(), value.get_counts(), value.get_features(),
+            value.get_labels(),
+        ];
+    }
+    return Array.isArray(value) || isPlainObject(value) ? Object.values(value) : [];
+}
+
+/** The tensors, splines and maps that a value is, or is made of. */
+function holdersIn(value, seen = new Set()) {
+    if ([Gtensor.Tensor, Gtensor.Spline, Gtensor.CoordinateMap].some(type => value instanceof type))
+        return [value];
+    if (!(value instanceof Object) || seen.has(value))
         return [];
     seen.add(value);
-    return Object.values(value).flatMap(part => holdersIn(part, seen));
+    return partsOf(value).flatMap(part => holdersIn(part, seen));
+}
+
+for (const type of [Gtensor.Image, Gtensor.PointCloud, Gtensor.Voxels]) {
+    extend(type, {
+        release() {
+            holdersIn(this).forEach(holder => holder.release());
+        },
+    });
 }
 
 /** Gives a new value to the innermost scope, if there is one. */
@@ -40,7 +60,7 @@ function close(scope, result) {
 }
 
 /**
- * Runs `work`, and releases the tensors, images and splines that it made and does not return.
+ * Runs `work`, and releases all that the module made for it and that it does not return.
  * If it returns a promise, they last until that settles; those made after an `await` are not seen.
  */
 export function tidy(work) {

@@ -13,6 +13,7 @@ struct _GtensorCoordinateMap
 
   GMutex mutex; /* guards the rest, but for the set's dtype and width */
   gpointer last_stream;
+  gboolean released;
   GtKeySet set;
 };
 

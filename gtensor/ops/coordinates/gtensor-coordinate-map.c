@@ -73,6 +73,11 @@ gt_map_begin (GtensorCoordinateMap *self, GtJob *job)
 
   gt_job_begin (job, NULL, device);
   g_mutex_lock (&self->mutex);
+  if (self->released)
+    {
+      gt_job_fail (job, VALUE, "the map has been released");
+      return;
+    }
 
   /* The last call's kernels may still be running, on a stream that no longer has a handle. */
   if (self->last_stream != job->context.stream && gt_device_enter (device, &previous, &job->error))
@@ -417,7 +422,7 @@ gtensor_coordinate_map_prune (GtensorCoordinateMap *self, GtensorTensor *mask, G
  * gtensor_coordinate_map_clear:
  * @self: a map
  *
- * Removes every row. That frees the map's memory at once, which a garbage collector would not.
+ * Removes every row, and frees their memory.
  */
 void
 gtensor_coordinate_map_clear (GtensorCoordinateMap *self)
@@ -426,6 +431,25 @@ gtensor_coordinate_map_clear (GtensorCoordinateMap *self)
 
   g_mutex_lock (&self->mutex);
   gt_key_set_clear (&self->set);
+  g_mutex_unlock (&self->mutex);
+}
+
+/**
+ * gtensor_coordinate_map_release:
+ * @self: a map
+ *
+ * Frees the memory now, without waiting for a garbage collector.
+ *
+ * Using @self afterwards is an error; releasing it again is not.
+ */
+void
+gtensor_coordinate_map_release (GtensorCoordinateMap *self)
+{
+  g_return_if_fail (GTENSOR_IS_COORDINATE_MAP (self));
+
+  g_mutex_lock (&self->mutex);
+  gt_key_set_clear (&self->set);
+  self->released = TRUE;
   g_mutex_unlock (&self->mutex);
 }
 

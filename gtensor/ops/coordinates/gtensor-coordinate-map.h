@@ -32,6 +32,7 @@ GtensorTensor *gtensor_coordinate_map_erase (GtensorCoordinateMap *self, Gtensor
 GtensorTensor *gtensor_coordinate_map_prune (GtensorCoordinateMap *self, GtensorTensor *mask,
                                              GError **error);
 void gtensor_coordinate_map_clear (GtensorCoordinateMap *self);
+void gtensor_coordinate_map_release (GtensorCoordinateMap *self);
 GtensorCoordinateMap *gtensor_coordinate_map_union (GtensorCoordinateMap *self,
                                                     GtensorCoordinateMap *other,
                                                     GtensorTensor **rows, GError **error);
