@@ -15,3 +15,18 @@ int gt_parallel_workers (const GtContext *context, int64_t steps, int64_t grain)
  * calling thread alone. Returns false if the job was cancelled. */
 bool gt_parallel_for (GtContext *context, int64_t steps, int64_t grain, GtParallelBody body,
                       const void *data);
+
+/* Defines the kernel `name`, which calls `step (plan, i)` from math/ for every i below `steps`. */
+#define GT_DEFINE_STEP_KERNEL(name, Plan, step, steps, grain)                                      \
+  static void step##_piece (const void *data, int64_t begin, int64_t end, int worker)              \
+  {                                                                                                \
+    const Plan plan = *(const Plan *) data;                                                        \
+                                                                                                   \
+    for (int64_t i = begin; i < end; i++)                                                          \
+      step (&plan, i);                                                                             \
+  }                                                                                                \
+                                                                                                   \
+  void name (GtContext *context, const Plan *plan)                                                 \
+  {                                                                                                \
+    gt_parallel_for (context, steps, grain, step##_piece, plan);                                   \
+  }

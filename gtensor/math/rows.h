@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "gtensor/math/dtype.h"
+#include "gtensor/math/cast.h"
 
 #define GT_MAX_WIDTH 8
 #define GT_SIGN_BIT ((uint64_t) 1 << 63)
@@ -39,20 +39,6 @@ gt_load_whole (GtensorDtype dtype, const void *data, int64_t index)
     }
 }
 
-/* Keeps the low bits. */
-GT_INLINE void
-gt_store_whole (GtensorDtype dtype, void *data, int64_t index, uint64_t value)
-{
-  if (gt_dtype_size (dtype) == 4)
-    ((uint32_t *) data)[index] = (uint32_t) value;
-  else if (gt_dtype_size (dtype) == 8)
-    ((uint64_t *) data)[index] = value;
-  else if (gt_dtype_size (dtype) == 2)
-    ((uint16_t *) data)[index] = (uint16_t) value;
-  else
-    ((uint8_t *) data)[index] = (uint8_t) value;
-}
-
 GT_INLINE int64_t
 gt_rows_index (const GtRows *rows, int64_t row, int column)
 {
@@ -77,11 +63,11 @@ gt_rows_set (const GtRows *rows, int64_t row, int column, uint64_t value)
   const int64_t index = gt_rows_index (rows, row, column);
 
   if (rows->dtype == GTENSOR_DTYPE_INT32)
-    gt_store_whole (GTENSOR_DTYPE_INT32, rows->data, index, value);
+    gt_store_bits (4, rows->data, index, value);
   else if (rows->dtype == GTENSOR_DTYPE_INT64)
-    gt_store_whole (GTENSOR_DTYPE_INT64, rows->data, index, value);
+    gt_store_bits (8, rows->data, index, value);
   else
-    gt_store_whole (rows->dtype, rows->data, index, value);
+    gt_store_bits (gt_dtype_size (rows->dtype), rows->data, index, value);
 }
 
 GT_INLINE void

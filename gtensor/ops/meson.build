@@ -1,3 +1,5 @@
+private_sources += files('walk.c')
+
 subdir('resample')
 subdir('compare')
 subdir('index')

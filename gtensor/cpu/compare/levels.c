@@ -1,7 +1,7 @@
 /* The loops that work on values: histograms and windows. */
 
 #include "gtensor/cpu/compare/pieces.h"
-#include "gtensor/cpu/compare/walker.h"
+#include "gtensor/cpu/walker.h"
 #include "gtensor/math/real.h"
 
 enum

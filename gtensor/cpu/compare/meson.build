@@ -1,2 +1,2 @@
 private_sources += files('kernels.c')
-hot_sources += files('levels.c', 'tests.c', 'walker.c')
+hot_sources += files('levels.c', 'tests.c')

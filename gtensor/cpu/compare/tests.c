@@ -1,7 +1,7 @@
 /* The loops that work on keys: comparisons, counts and extremes. */
 
 #include "gtensor/cpu/compare/pieces.h"
-#include "gtensor/cpu/compare/walker.h"
+#include "gtensor/cpu/walker.h"
 
 #define TEST_PAIRS(Key, dtype, test)                                                               \
   GT_SIMD_FOR (i, count)                                                                           \

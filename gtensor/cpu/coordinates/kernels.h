@@ -22,21 +22,6 @@ GT_COORDINATE_KERNELS (GT_DECLARE_KERNEL)
   for (int64_t start = (begin), count; (count = GT_MIN ((end) -start, GT_ROW_RUN)) > 0;            \
        start += count)
 
-/* A kernel that calls `step (plan, i)`, a function from math/, for every i below `count`. */
-#define GT_DEFINE_STEP_KERNEL(name, Plan, step, count)                                             \
-  static void name##_piece (const void *data, int64_t begin, int64_t end, int worker)              \
-  {                                                                                                \
-    const Plan plan = *(const Plan *) data;                                                        \
-                                                                                                   \
-    for (int64_t i = begin; i < end; i++)                                                          \
-      step (&plan, i);                                                                             \
-  }                                                                                                \
-                                                                                                   \
-  void GT_HOT (gt_cpu_##name) (GtContext * context, const Plan *plan)                              \
-  {                                                                                                \
-    gt_parallel_for (context, count, GT_ROW_GRAIN, name##_piece, plan);                            \
-  }
-
 /* A run of rows, column by column, so that loops over rows vectorise at any width. */
 typedef uint64_t GtColumns[GT_MAX_WIDTH][GT_ROW_RUN] __attribute__ ((aligned (64)));
 

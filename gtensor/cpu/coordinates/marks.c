@@ -32,7 +32,8 @@ GT_HOT (gt_list_flags) (uint16_t *list, uint8_t *flags, int count)
   return (int) (next - list);
 }
 
-GT_DEFINE_STEP_KERNEL (strike, GtStrikePlan, gt_strike_row, plan->count)
+GT_DEFINE_STEP_KERNEL (GT_HOT (gt_cpu_strike), GtStrikePlan, gt_strike_row, plan->count,
+                       GT_ROW_GRAIN)
 
 GT_INLINE uint32_t
 mark_word (const GtMarkPlan *plan, int64_t start, uint32_t count)

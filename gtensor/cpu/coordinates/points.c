@@ -91,7 +91,7 @@ quantize_elements (Run *run, GtensorDtype dtype, void *cells, int count)
       const double cell = floor (run->values[i]), above = GT_MAX (cell, INT32_MIN);
       const double clamped = GT_MIN (above, INT32_MAX);
 
-      gt_store_whole (dtype, cells, i, (int32_t) clamped);
+      gt_store_bits (gt_dtype_size (dtype), cells, i, (int32_t) clamped);
       lost += fabs (cell - clamped);
     }
   return lost == 0;
@@ -148,7 +148,8 @@ GT_HOT (gt_cpu_quantize) (GtContext *context, const GtQuantizePlan *plan)
   gt_parallel_for (context, plan->points.count, GT_ROW_GRAIN, quantize_piece, plan);
 }
 
-GT_DEFINE_STEP_KERNEL (center, GtCenterPlan, gt_center_row, plan->cells.count)
+GT_DEFINE_STEP_KERNEL (GT_HOT (gt_cpu_center), GtCenterPlan, gt_center_row, plan->cells.count,
+                       GT_ROW_GRAIN)
 
 static void
 weigh_piece (const void *data, int64_t begin, int64_t end, int worker)

@@ -130,4 +130,5 @@ GT_HOT (gt_cpu_hash_rows) (GtContext *context, const GtHashPlan *plan)
   gt_parallel_for (context, plan->rows.count, 4 * GT_ROW_GRAIN, hash_piece, plan);
 }
 
-GT_DEFINE_STEP_KERNEL (scale_rows, GtScalePlan, gt_scale_row, plan->result.count)
+GT_DEFINE_STEP_KERNEL (GT_HOT (gt_cpu_scale_rows), GtScalePlan, gt_scale_row, plan->result.count,
+                       GT_ROW_GRAIN)

@@ -189,5 +189,7 @@ GT_HOT (gt_cpu_total) (GtContext *context, const GtTotalPlan *plan)
     gt_parallel_for (context, work.n_parts, 1, total_parts, &work);
 }
 
-GT_DEFINE_STEP_KERNEL (elect, GtElectPlan, gt_elect_candidate, plan->candidates.count)
-GT_DEFINE_STEP_KERNEL (label, GtElectPlan, gt_label_row, plan->labels.count)
+GT_DEFINE_STEP_KERNEL (GT_HOT (gt_cpu_elect), GtElectPlan, gt_elect_candidate,
+                       plan->candidates.count, GT_ROW_GRAIN)
+GT_DEFINE_STEP_KERNEL (GT_HOT (gt_cpu_label), GtElectPlan, gt_label_row, plan->labels.count,
+                       GT_ROW_GRAIN)

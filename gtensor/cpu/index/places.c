@@ -1,7 +1,7 @@
 /* Turning indices into places. */
 
-#include "gtensor/cpu/compare/walker.h"
 #include "gtensor/cpu/index/pieces.h"
+#include "gtensor/cpu/walker.h"
 
 enum
 {

@@ -1,6 +1,6 @@
 /* The kernels that work on values: histograms and windows. */
 
-#include "gtensor/cuda/compare/lanes.cuh"
+#include "gtensor/cuda/lanes.cuh"
 #include "gtensor/math/real.h"
 
 enum

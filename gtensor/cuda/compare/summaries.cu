@@ -1,6 +1,6 @@
 /* Counts and extremes. */
 
-#include "gtensor/cuda/compare/lanes.cuh"
+#include "gtensor/cuda/lanes.cuh"
 
 #include <cub/block/block_reduce.cuh>
 

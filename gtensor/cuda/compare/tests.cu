@@ -1,6 +1,6 @@
 /* Comparisons. */
 
-#include "gtensor/cuda/compare/lanes.cuh"
+#include "gtensor/cuda/lanes.cuh"
 
 enum
 {

@@ -1,7 +1,7 @@
 /* Compaction: a block lists its tile's true positions in shared memory, and then uses them with
  * neighbouring threads on neighbouring items. */
 
-#include "gtensor/cuda/compare/lanes.cuh"
+#include "gtensor/cuda/lanes.cuh"
 #include "gtensor/math/cast.h"
 
 #include <cub/block/block_scan.cuh>

@@ -1,7 +1,7 @@
 #include "gtensor/gtensor-enum-types.h"
 #include "gtensor/gtensor-operator-private.h"
-#include "gtensor/ops/compare/gtensor-bounds-private.h"
-#include "gtensor/ops/compare/gtensor-walk-private.h"
+#include "gtensor/ops/compare/scalars.h"
+#include "gtensor/ops/walk.h"
 
 /**
  * GtensorComparator:

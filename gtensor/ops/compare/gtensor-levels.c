@@ -3,7 +3,8 @@
 #include "gtensor/ops/compare/gtensor-levels.h"
 
 #include "gtensor/math/real.h"
-#include "gtensor/ops/compare/gtensor-walk-private.h"
+#include "gtensor/ops/compare/extremes.h"
+#include "gtensor/ops/walk.h"
 
 #define MAX_LEVELS (1 << 24)
 

@@ -1,3 +1,3 @@
 public_header_dirs += {'ops/compare': files('gtensor-comparator.h', 'gtensor-levels.h')}
 api_sources += files('gtensor-comparator.c', 'gtensor-levels.c')
-private_sources += files('gtensor-bounds.c', 'gtensor-walk.c')
+private_sources += files('scalars.c')

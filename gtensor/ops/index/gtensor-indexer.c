@@ -2,7 +2,7 @@
 
 #include "gtensor/gtensor-enum-types.h"
 #include "gtensor/gtensor-operator-private.h"
-#include "gtensor/ops/compare/gtensor-bounds-private.h"
+#include "gtensor/ops/compare/scalars.h"
 #include "gtensor/ops/index/selection.h"
 
 /**

@@ -1,8 +1,9 @@
 #include "gtensor/ops/index/places.h"
 
-#include "gtensor/ops/compare/gtensor-bounds-private.h"
-#include "gtensor/ops/compare/gtensor-walk-private.h"
+#include "gtensor/ops/compare/extremes.h"
+#include "gtensor/ops/compare/scalars.h"
 #include "gtensor/ops/index/compaction.h"
+#include "gtensor/ops/walk.h"
 
 void
 gt_selection_check (GtJob *job, const GtSelection *selection)

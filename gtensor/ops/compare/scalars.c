@@ -1,5 +1,5 @@
+#include "gtensor/ops/compare/scalars.h"
 #include "gtensor/math/real.h"
-#include "gtensor/ops/compare/gtensor-bounds-private.h"
 
 static const GtKeyRange no_keys = { 1, 0 };
 

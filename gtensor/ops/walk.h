@@ -17,6 +17,3 @@ GtView gt_job_walked_output (GtJob *job, GtensorTensor *out, GtensorDtype dtype,
 
 /* Grows a shape to what it and `other` broadcast to. FALSE, leaving it alone, if they do not. */
 gboolean gt_view_widen (GtView *shape, const GtView *other);
-
-/* Stores the lowest and highest element next to each other in `pair`. FALSE if there is none. */
-gboolean gt_job_extremes (GtJob *job, const GtView *view, gboolean only_finite, GtElement pair[2]);

@@ -1,4 +1,4 @@
-#include "gtensor/ops/compare/gtensor-walk-private.h"
+#include "gtensor/ops/walk.h"
 
 GtView
 gt_walk_guide (const GtView *view)

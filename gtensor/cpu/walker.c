@@ -1,4 +1,4 @@
-#include "gtensor/cpu/compare/walker.h"
+#include "gtensor/cpu/walker.h"
 
 #include "gtensor/math/cast.h"
 
