@@ -10,3 +10,4 @@ from ._image import *
 from ._index import *
 from ._resample import *
 from ._tensor import *
+from ._voxels import *

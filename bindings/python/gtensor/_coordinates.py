@@ -1,4 +1,4 @@
-"""Coordinate hashing: distinct rows, coordinate maps and voxels."""
+"""Coordinate hashing: distinct rows and coordinate maps."""
 
 from __future__ import annotations
 
@@ -24,19 +24,19 @@ from ._tensor import (
 if TYPE_CHECKING:
     import numpy as np
 
-__all__ = ["CoordinateMap", "Voxels", "hash", "kernel_offsets", "unique", "voxelize"]
+__all__ = ["CoordinateMap", "hash", "kernel_offsets", "unique"]
 
 Integers = SupportsIndex | Sequence[SupportsIndex]
-Reals = float | Sequence[float]
 
 _HASHER = Gtensor.Hasher()
 
 
-def _optional(array: ArrayLike | None) -> Tensor | None:
+def as_optional(array: ArrayLike | None) -> Tensor | None:
+    """A tensor argument that may be left out."""
     return None if array is None else as_tensor(array)
 
 
-def _member(enum: Any, name: str, choice: str) -> Any:
+def as_member(enum: Any, name: str, choice: str) -> Any:
     """The member of an enumeration that an argument names."""
     member = getattr(enum, str(choice).upper(), None)
     if not isinstance(member, enum):
@@ -61,7 +61,7 @@ def unique(coordinates: ArrayLike) -> tuple[Tensor, Tensor, Tensor]:
 
 @functools.lru_cache(maxsize=256, typed=True)
 def _shaped_stencil(shape: str, sizes: Any, dilation: Any, stride: Any) -> Any:
-    kind = _member(Gtensor.StencilShape, "shape", shape)
+    kind = as_member(Gtensor.StencilShape, "shape", shape)
     return Gtensor.Stencil.new(kind, as_shape(sizes), as_shape(dilation), as_shape(stride))
 
 
@@ -206,7 +206,7 @@ class CoordinateMap:
     def _queries(self, at: CoordinateMap | ArrayLike | None) -> Tensor | None:
         if at is self:
             return None
-        return at.coordinates if isinstance(at, CoordinateMap) else _optional(at)
+        return at.coordinates if isinstance(at, CoordinateMap) else as_optional(at)
 
     @translated
     def neighbors(
@@ -291,125 +291,3 @@ class CoordinateMap:
 def _unpickle(coordinates: Tensor, batched: bool) -> CoordinateMap:
     """Stored maps name this function."""
     return CoordinateMap.from_coordinates(coordinates, batched)
-
-
-@extends(Gtensor.Voxels)
-class Voxels:
-    """The occupied voxels of a point cloud, in order of their first points. See `voxelize`."""
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
-
-    _interpolate = Gtensor.Voxels.interpolate
-    _reduce = Gtensor.Voxels.reduce
-
-    @property
-    def map(self) -> CoordinateMap:
-        """The voxels' coordinates."""
-        return self.get_map()
-
-    @property
-    def inverse(self) -> Tensor:
-        """The voxel of each point, or -1 for a point that is not finite."""
-        return self.get_inverse()
-
-    @property
-    def counts(self) -> Tensor:
-        """The number of points in each voxel."""
-        return self.get_counts()
-
-    @property
-    def features(self) -> Tensor | None:
-        """The reduced features, if the points had any."""
-        return self.get_features()
-
-    @property
-    def labels(self) -> Tensor | None:
-        """The label of each voxel, if the points had any."""
-        return self.get_labels()
-
-    @property
-    @translated
-    def centers(self) -> Tensor:
-        """The middle of each voxel, in the points' units."""
-        return self.compute_centers()
-
-    @translated
-    def reduce(
-        self, values: ArrayLike, reduce: str = "mean", dtype: DtypeLike | None = None
-    ) -> Tensor:
-        """Reduces more values of the same points, as the features were."""
-        result_dtype = Gtensor.Dtype.AUTO if dtype is None else as_dtype(dtype)
-        reduction = _member(Gtensor.Reduce, "reduce", reduce)
-        return self._reduce(as_tensor(values), reduction, result_dtype)
-
-    @translated
-    def interpolate(
-        self,
-        features: ArrayLike,
-        points: ArrayLike,
-        normalize: bool = False,
-        *,
-        batch: ArrayLike | None = None,
-        out: ArrayLike | None = None,
-    ) -> Tensor:
-        """Interpolates features at the voxels' centres linearly at points in the world."""
-        return self._interpolate(
-            as_tensor(features), as_tensor(points), _optional(batch), normalize, as_output(out)
-        )
-
-    def __len__(self) -> int:
-        return len(self.map)
-
-    def __repr__(self) -> str:
-        return f"Voxels({self.map!r})"
-
-
-def _reals(values: Any) -> tuple[float, ...]:
-    values = values.tolist() if hasattr(values, "tolist") else values
-    return tuple(map(float, values)) if isinstance(values, Sequence) else (float(values),)
-
-
-@functools.lru_cache(maxsize=256)
-def _voxelizer(size: tuple[float, ...], origin: tuple[float, ...], **settings: Any) -> Any:
-    voxelizer = Gtensor.Voxelizer()
-    voxelizer.set_size(size)
-    voxelizer.set_origin(origin)
-    for name, value in settings.items():
-        if value is not None:
-            voxelizer.configure(name.replace("_", "-"), str(value))
-    return voxelizer
-
-
-@translated
-def voxelize(
-    points: ArrayLike,
-    size: Reals,
-    features: ArrayLike | None = None,
-    reduce: str = "mean",
-    labels: ArrayLike | None = None,
-    batch: ArrayLike | None = None,
-    *,
-    origin: Reals = 0.0,
-    ignore_label: int | None = None,
-    dtype: DtypeLike | None = None,
-    deterministic: bool = True,
-) -> Voxels:
-    """Sorts (N, D) points into the voxels `floor((x - origin) / size)`.
-
-    `features` are reduced by `first`, `sum`, `mean`, `min` or `max`, into `dtype` if given; sums
-    repeat exactly, `deterministic` or not. A voxel gets the most frequent of its `labels`, or
-    `ignore_label` if that is given and they differ. Points in different `batch`es share no voxel.
-    """
-    voxelizer = _voxelizer(
-        _reals(size),
-        _reals(origin),
-        reduce=reduce,
-        dtype=None if dtype is None else as_dtype(dtype).value_nick,
-        unanimous=ignore_label is not None,
-        ignore_label=ignore_label,
-    )
-    return voxelizer.voxelize(
-        as_tensor(points), _optional(features), _optional(labels), _optional(batch)
-    )

@@ -18,6 +18,7 @@ python_sources = files(
   '_torch_autograd.py',
   '_torch_calls.py',
   '_torch_resize.py',
+  '_voxels.py',
   '_windows.py',
   'dask.py',
   'ndimage.py',
