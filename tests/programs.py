@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-BUILD = Path(os.environ.get("GTENSOR_BUILD_DIR", ROOT / "build"))
+BUILD = Path(os.environ.get("GTENSOR_BUILD_DIR", ROOT / "build")).resolve()
 TEMPLATES = Path("/usr/share/mricron/templates")
 
 HAS_DESKTOP = (BUILD / "gtensor/gtk/GtensorGtk-1.0.typelib").exists() and all(

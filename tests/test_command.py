@@ -9,13 +9,13 @@ import nibabel as nib
 import numpy as np
 import PIL.Image
 import pytest
+from programs import BUILD, ROOT
 from scipy import ndimage
 
 import gtensor as gt
 
-BUILT = Path(os.environ.get("GTENSOR_BUILD_DIR", "build")).resolve() / "gtensor/cli/gtensor"
+BUILT = BUILD / "gtensor/cli/gtensor"
 COMMAND = BUILT if BUILT.is_file() else "gtensor"
-ROOT = Path(__file__).parent.parent
 AFFINE = np.array([[0, -2, 0, 10], [3, 0, 0, -4], [0, 0, 1, 7], [0, 0, 0, 1]])
 SHIFT = "1 0 0 -2\n0 1 0 0\n0 0 1 0.5\n0 0 0 1\n"
 

@@ -3,12 +3,6 @@
 #include "gtensor/gtensor-error-private.h"
 #include "gtensor/gtk/gtensor-gtk-scene-private.h"
 
-static GtVector
-as_vector (const double *coordinates)
-{
-  return GT_VECTOR (coordinates[0], coordinates[1], coordinates[2]);
-}
-
 static gboolean
 check_image (GtensorGtkScene *self, GError **error)
 {
@@ -89,7 +83,7 @@ gtensor_gtk_scene_find_voxel (GtensorGtkScene *self, const double *point, int *n
   gint64 *voxel = g_new0 (gint64, 3);
   GtVector index;
 
-  *n_axes = gt_layer_locate (&self->base, as_vector (point), &index) ? self->base.dims : 0;
+  *n_axes = gt_layer_locate (&self->base, gt_vector_from (point), &index) ? self->base.dims : 0;
   for (int axis = 0; axis < *n_axes; axis++)
     voxel[axis] = (gint64) index.at[axis];
   return voxel;
@@ -111,7 +105,7 @@ gtensor_gtk_scene_read_value (GtensorGtkScene *self, const double *point, GError
   g_return_val_if_fail (GTENSOR_GTK_IS_SCENE (self), NULL);
   g_return_val_if_fail (point != NULL, NULL);
 
-  return gt_layer_read (&self->base, as_vector (point), error);
+  return gt_layer_read (&self->base, gt_vector_from (point), error);
 }
 
 /**
@@ -130,7 +124,7 @@ gtensor_gtk_scene_read_label (GtensorGtkScene *self, const double *point, GError
   g_return_val_if_fail (GTENSOR_GTK_IS_SCENE (self), NULL);
   g_return_val_if_fail (point != NULL, NULL);
 
-  return gt_layer_read (&self->overlay, as_vector (point), error);
+  return gt_layer_read (&self->overlay, gt_vector_from (point), error);
 }
 
 static GtensorTensor *
@@ -181,7 +175,7 @@ gtensor_gtk_scene_render (GtensorGtkScene *self, const double *corner, const dou
   g_return_val_if_fail (GTENSOR_GTK_IS_SCENE (self), NULL);
   g_return_val_if_fail (corner != NULL && right != NULL && down != NULL, NULL);
 
-  GtAffine plane = { { as_vector (down), as_vector (right) }, as_vector (corner) };
+  GtAffine plane = { { gt_vector_from (down), gt_vector_from (right) }, gt_vector_from (corner) };
   g_autoptr (GtensorTensor) pixels =
       check_image (self, error) ? render_image (self, &plane, width, height, error) : NULL;
 

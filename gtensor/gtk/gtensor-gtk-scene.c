@@ -427,8 +427,7 @@ gtensor_gtk_scene_set_cursor (GtensorGtkScene *self, const double *point)
   g_return_if_fail (GTENSOR_GTK_IS_SCENE (self));
   g_return_if_fail (point != NULL);
 
-  GtVector index =
-      gt_affine_map_point (&self->base.to_index, GT_VECTOR (point[0], point[1], point[2]));
+  GtVector index = gt_affine_map_point (&self->base.to_index, gt_vector_from (point));
 
   for (int axis = 0; axis < 3; axis++)
     index.at[axis] = fmin (fmax (index.at[axis], 0), self->base.shape.at[axis] - 1);

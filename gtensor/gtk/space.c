@@ -3,6 +3,12 @@
 #include <math.h>
 
 GtVector
+gt_vector_from (const double *coordinates)
+{
+  return GT_VECTOR (coordinates[0], coordinates[1], coordinates[2]);
+}
+
+GtVector
 gt_vector_scale (GtVector vector, double factor)
 {
   return gt_vector_move (GT_VECTOR (0, 0, 0), vector, factor);

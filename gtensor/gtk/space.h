@@ -20,6 +20,7 @@ typedef struct
 #define GT_AFFINE_IDENTITY                                                                         \
   ((GtAffine){ .axes = { { { 1, 0, 0 } }, { { 0, 1, 0 } }, { { 0, 0, 1 } } } })
 
+GtVector gt_vector_from (const double *coordinates);
 GtVector gt_vector_scale (GtVector vector, double factor);
 GtVector gt_vector_move (GtVector point, GtVector direction, double distance);
 double gt_vector_dot (GtVector a, GtVector b);

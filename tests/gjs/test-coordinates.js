@@ -1,27 +1,13 @@
 import Gtensor from 'gi://Gtensor?version=1.0';
 
+import {expect, expectError} from './plain.js';
+
 function reals(values, shape = [values.length]) {
     return Gtensor.Tensor.new_from_values(values, shape);
 }
 
 function integers(values, shape) {
     return reals(values, shape).astype(Gtensor.Dtype.INT32);
-}
-
-function expect(tensor, values) {
-    if (`${tensor.to_values()}` !== `${values}`)
-        throw new Error(`expected ${values}, got ${tensor.to_values()}`);
-}
-
-function expectError(call, code) {
-    try {
-        call();
-    } catch (error) {
-        if (error.matches(Gtensor.Error, code))
-            return;
-        throw error;
-    }
-    throw new Error(`${call} did not fail`);
 }
 
 const hasher = new Gtensor.Hasher({seed: 0x5082edee});

@@ -1,19 +1,7 @@
 import GLib from 'gi://GLib';
 import Gtensor from 'gi://Gtensor';
 
-function expect(actual, expected) {
-    if (JSON.stringify(actual) !== JSON.stringify(expected))
-        throw new Error(`got ${JSON.stringify(actual)}, expected ${JSON.stringify(expected)}`);
-}
-
-function errorOf(action) {
-    try {
-        action();
-    } catch (error) {
-        return error;
-    }
-    throw new Error('expected an error');
-}
+import {expect, expectError} from './plain.js';
 
 const folder = GLib.dir_make_tmp('gtensor-XXXXXX');
 const paths = ['größe.nii.gz', 'a.npy', 'a.ply'].map(name => `${folder}/${name}`);
@@ -35,7 +23,7 @@ try {
 
     const header = Gtensor.Image.load(imagePath, Gtensor.LoadFlags.HEADER_ONLY);
     expect(header.get_tensor().get_shape(), [1, 2, 3]);
-    expect(errorOf(() => header.save(imagePath)).matches(Gtensor.Error, Gtensor.Error.VALUE), true);
+    expectError(() => header.save(imagePath), Gtensor.Error.VALUE);
 
     volume.save(arrayPath);
     expect(Gtensor.Tensor.load(arrayPath, Gtensor.LoadFlags.MMAP).to_values(), values);
@@ -48,8 +36,8 @@ try {
     expect(loaded.get_attribute_names(), ['weight']);
     expect(loaded.get_attribute('weight').to_values(), [7, 8]);
 
-    const wrongKind = errorOf(() => Gtensor.Image.load(cloudPath, Gtensor.LoadFlags.DEFAULT));
-    expect(wrongKind.matches(Gtensor.Error, Gtensor.Error.FORMAT), true);
+    expectError(
+        () => Gtensor.Image.load(cloudPath, Gtensor.LoadFlags.DEFAULT), Gtensor.Error.FORMAT);
 
     expect(new Gtensor.Image().get_tensor().get_shape(), [0, 0]);
     expect(new Gtensor.PointCloud().get_attribute_names(), []);

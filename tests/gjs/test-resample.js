@@ -1,11 +1,6 @@
 import Gtensor from 'gi://Gtensor';
 
-function expectClose(tensor, expected) {
-    const values = tensor.to_values();
-    const close = values.every((value, i) => Math.abs(value - expected[i]) < 1e-6);
-    if (!close || values.length !== expected.length)
-        throw new Error(`got ${values}, expected ${expected}`);
-}
+import {expectClose} from './plain.js';
 
 for (const device of Gtensor.Device.list()) {
     const line = values => Gtensor.Tensor.new_from_values(values, [values.length]).to(device);
