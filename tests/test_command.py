@@ -226,6 +226,14 @@ def test_voxelize(device, options, first, red, kind):
     assert {name: tensor.tolist() for name, tensor in cloud.attributes.items()} == expected
 
 
+def test_voxelize_knows_colours_by_whole_words():
+    names = ["diffuse_red", "Intensity", "clustered"]
+    gt.PointCloud(np.zeros((3, 3)), dict.fromkeys(names, np.uint8([0, 9, 9]))).save("in.ply")
+    run("voxelize", "in.ply", "out.ply", "--size", 1)
+    attributes = gt.load_points("out.ply").attributes
+    assert [attributes[name].item() for name in names] == [6, 6, 9]
+
+
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [

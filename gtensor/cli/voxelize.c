@@ -53,13 +53,10 @@ configure (GtensorVoxelizer *voxelizer, const Options *options, GError **error)
 static gboolean
 holds_labels (const Options *options, const char *name, GtensorTensor *values)
 {
-  static const char *const measured[] = { "red", "green", "blue", "alpha", "intensity" };
-
   if (options->labels && g_strv_contains ((const char *const *) options->labels, name))
     return TRUE;
-  for (gsize i = 0; i < G_N_ELEMENTS (measured); i++)
-    if (g_str_has_suffix (name, measured[i]))
-      return FALSE;
+  if (g_regex_match_simple ("(^|_)(red|green|blue|alpha|intensity)$", name, G_REGEX_CASELESS, 0))
+    return FALSE;
   return !options->reduce && gtensor_tensor_get_rank (values) == 1
          && gtensor_tensor_get_dtype (values) < GTENSOR_DTYPE_FLOAT16;
 }
