@@ -22,6 +22,19 @@
 GT_DEFINE_SPLIT (gt_split_real, GtReal, GT_REAL_MATH (floor))
 GT_DEFINE_SPLIT (gt_split_double, double, floor)
 
+/* Fused, so that every device picks the same samples. */
+GT_INLINE GtReal
+gt_denormalize_real (const GtSampleAxis *axis, GtReal entry)
+{
+  return GT_REAL_MATH (fma) (entry, (GtReal) axis->scale, (GtReal) axis->centre);
+}
+
+GT_INLINE double
+gt_denormalize_double (const GtSampleAxis *axis, double entry)
+{
+  return fma (entry, axis->scale, axis->centre);
+}
+
 /* A 32-bit cell for tuned kernels. NaN and huge coordinates come out beyond their reach. */
 #define GT_DEFINE_NARROW(name, Type, fabs)                                                         \
   GT_INLINE int32_t name (Type whole)                                                              \
@@ -133,11 +146,15 @@ gt_locate (const GtSamplePlan *plan, const GtSite *site, int d, int64_t *cell, G
                 + (axis->order == 0 ? plan->tie_tolerance : 0),
             axis->order, fraction);
       else if (plan->grid_is_double)
-        whole = gt_split_double (((const double *) plan->coordinates)[at + axis->component_offset],
-                                 axis->order, fraction);
+        whole = gt_split_double (
+            gt_denormalize_double (
+                axis, ((const double *) plan->coordinates)[at + axis->component_offset]),
+            axis->order, fraction);
       else
-        whole = gt_split_real (((const float *) plan->coordinates)[at + axis->component_offset],
-                               axis->order, fraction);
+        whole = gt_split_real (
+            gt_denormalize_real (axis,
+                                 ((const float *) plan->coordinates)[at + axis->component_offset]),
+            axis->order, fraction);
 
       if (!isfinite (whole))
         return false;

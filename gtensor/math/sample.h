@@ -96,7 +96,8 @@ gt_grad_site (const GtSamplePlan *plan, const GtSite *site)
         {
           int64_t from = site->offsets[GT_SAMPLE_IMAGE] + c * plan->image_channel_stride;
           int64_t to = site->offsets[GT_SAMPLE_VALUES] + c * plan->value_channel_stride;
-          GtReal slope = inside ? gt_sum_taps (plan, &taps, d, from) : 0;
+          GtReal slope =
+              inside ? gt_sum_taps (plan, &taps, d, from) * (GtReal) plan->axes[d].scale : 0;
 
           if (!plan->gradient)
             gt_store_rounded (plan->value_dtype, plan->values, to + component, slope);
@@ -136,10 +137,10 @@ gt_sample_point (const GtSamplePlan *plan, int64_t item, int64_t point, const Gt
 {
   const GtSite site = gt_site (plan, item, point);
 
-  if (plan->mode == GT_SAMPLE_PUSH)
+  if (plan->mode >= GT_SAMPLE_PUSH)
     gt_push_site (plan, &site, sink);
-  else if (plan->mode == GT_SAMPLE_GRAD)
+  if (plan->mode == GT_SAMPLE_GRAD || plan->mode == GT_SAMPLE_BACKWARD)
     gt_grad_site (plan, &site);
-  else
+  if (plan->mode <= GT_SAMPLE_PULL)
     gt_pull_site (plan, &site);
 }

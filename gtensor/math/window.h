@@ -38,7 +38,7 @@ gt_window_strides (const GtSamplePlan *plan, int rank)
 GT_INLINE bool
 gt_lost_weight_strays (const GtSamplePlan *plan)
 {
-  return plan->mode < GT_SAMPLE_PULL || (plan->mode == GT_SAMPLE_GRAD && plan->tap_fill != 0);
+  return plan->mode < GT_SAMPLE_PULL || (plan->mode > GT_SAMPLE_PULL && plan->tap_fill != 0);
 }
 
 GT_INLINE bool

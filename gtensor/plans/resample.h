@@ -15,7 +15,8 @@ typedef enum
   GT_SAMPLE_VOTE, /* copies the label with the most weight */
   GT_SAMPLE_PULL,
   GT_SAMPLE_GRAD,
-  GT_SAMPLE_PUSH, /* adds the values into the image, which holds reals with no gaps */
+  GT_SAMPLE_PUSH,     /* adds the values into the image, which holds reals with no gaps */
+  GT_SAMPLE_BACKWARD, /* a gradient with a cotangent, which is also pushed into `sums` */
 } GtSampleMode;
 
 typedef enum
@@ -56,6 +57,10 @@ typedef struct
   int32_t first_inner, last_inner; /* cells whose whole window is in the image and the domain */
   int32_t first_hit, last_hit;     /* cells beyond which every point is outside */
   float inverse_period;
+
+  /* In a normalized grid, a coordinate is fma (entry, scale, centre), in double if the grid or the
+   * plan is, and a gradient is multiplied by `scale`. Otherwise they are 1 and 0. */
+  double scale, centre;
 
   int component;            /* this axis's place in the caller's order */
   int64_t component_offset; /* and in a grid's row */
@@ -99,11 +104,15 @@ typedef struct
   GtensorDtype gradient_dtype;
   bool add_to_gradient;
 
+  /* For GT_SAMPLE_BACKWARD: reals laid out like the image, which holds reals too. */
+  void *sums;
+
   /* A grid, or matrices with a row per axis and a column per loop over points, plus one. NULL if
    * the only matrix is `matrix`. */
   GtPointSource source;
   const void *coordinates;
   bool grid_is_double;
+  bool normalized;
   GtMatrixEntry matrix[GT_TUNED_RANK * (GT_TUNED_RANK + 1)];
   double tie_tolerance;
 
@@ -112,6 +121,23 @@ typedef struct
   GtElement fill_element;
   bool deterministic;
 } GtSamplePlan;
+
+/* The two plans that together do what a backward one does. */
+GT_INLINE GtSamplePlan
+gt_backward_half (const GtSamplePlan *plan, GtSampleMode mode)
+{
+  GtSamplePlan half = *plan;
+
+  half.mode = mode;
+  half.sums = NULL;
+  if (mode == GT_SAMPLE_PUSH)
+    {
+      half.image = plan->sums;
+      half.gradient = NULL;
+      half.fill = half.tap_fill = 0;
+    }
+  return half;
+}
 
 /* The prefilter */
 

@@ -13,6 +13,7 @@ from ._tensor import ArrayLike, DtypeLike, ShapeLike, Tensor, as_output, as_shap
 __all__ = [
     "Resampler",
     "Spline",
+    "backward",
     "count",
     "grad",
     "prefilter",
@@ -42,6 +43,13 @@ class Settings(TypedDict, total=False):
     channels_first: bool
     deterministic: bool
     dtype: DtypeLike
+
+
+class GridSettings(Settings, total=False):
+    """Those of the functions that take a grid."""
+
+    normalized: bool
+    align: str
 
 
 def _resampler(**settings: Any) -> Any:
@@ -76,7 +84,7 @@ def pull(
     bound: Bound = None,
     *,
     out: ArrayLike | None = None,
-    **settings: Unpack[Settings],
+    **settings: Unpack[GridSettings],
 ) -> Tensor:
     """Samples `image` (*batch, *spatial, *channels) at `grid` (*batch, *points, D).
 
@@ -92,6 +100,8 @@ def pull(
     labels: give the value with the most weight rather than a blend.
     alpha: weight the other channels by the last.
     displacement: the grid holds offsets from each point's own index.
+    normalized: the grid is as PyTorch's `grid_sample` takes it: from -1 to 1, last axis first.
+    align: whether its -1 and 1 are the outer "edges" (the default) or the end samples' "centers".
     batch_dims: the number of batch axes, 0 by default.
     channels_first: image and result are (*batch, *channels, ...).
     dtype: that of the result, by default the image's.
@@ -111,7 +121,7 @@ def grad(
     bound: Bound = None,
     *,
     out: ArrayLike | None = None,
-    **settings: Unpack[Settings],
+    **settings: Unpack[GridSettings],
 ) -> Tensor:
     """The derivative of `pull` by the coordinates, along an appended axis of D.
 
@@ -126,6 +136,28 @@ def grad(
 
 
 @translated
+def backward(
+    image: ArrayLike,
+    grid: ArrayLike,
+    cotangent: ArrayLike,
+    order: Order = None,
+    bound: Bound = None,
+    *,
+    out: tuple[ArrayLike, ArrayLike] | None = None,
+    **settings: Unpack[GridSettings],
+) -> tuple[Tensor, Tensor]:
+    """The gradients of `pull` by the image and by the grid, in one pass over the grid.
+
+    They are what `push` and `grad` give for `cotangent`.
+    """
+    resampler = _resampler(order=order, bound=bound, **settings)
+    outputs = map(as_output, out or (None, None))
+    return tuple(
+        resampler.backward(as_tensor(image), _as_grid(grid), as_tensor(cotangent), *outputs)
+    )
+
+
+@translated
 def push(
     values: ArrayLike,
     grid: ArrayLike,
@@ -134,7 +166,7 @@ def push(
     bound: Bound = None,
     *,
     out: ArrayLike | None = None,
-    **settings: Unpack[Settings],
+    **settings: Unpack[GridSettings],
 ) -> Tensor:
     """Spreads `values` at `grid` over an image of spatial `shape`: the adjoint of `pull`.
 
@@ -152,7 +184,7 @@ def count(
     bound: Bound = None,
     *,
     out: ArrayLike | None = None,
-    **settings: Unpack[Settings],
+    **settings: Unpack[GridSettings],
 ) -> Tensor:
     """`push` of ones: the weight that each sample of `shape` gets, as float32 by default."""
     resampler = _resampler(order=order, bound=bound, **settings)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -49,6 +48,8 @@ class Pull(Function):
     def backward(ctx: Any, gradient: Tensor) -> Any:
         image, grid = ctx.saved_tensors
         _, by_image, by_grid = ctx.needs_input_grad
+        if by_image and by_grid and not torch.is_grad_enabled():
+            return None, *calls.backward(image, grid, gradient, ctx.settings)
         return (
             None,
             Push.apply(linear_part(ctx.settings), gradient, grid, ctx.shape) if by_image else None,
@@ -87,7 +88,7 @@ class Warp(Function):
         ctx: Any, settings: Settings, image: Tensor, matrix: Tensor, shape: list[int] | None
     ) -> Tensor:
         result = calls.warp(image, matrix, shape, settings)
-        ctx.settings = {**settings, "displacement": False}
+        ctx.settings = {**settings, "displacement": False, "normalized": False}
         ctx.shape = calls.spatial_shape(image, matrix.shape[-1] - 1, settings)
         ctx.save_for_backward(image if ctx.needs_input_grad[2] else None, matrix)
         return result
@@ -97,13 +98,15 @@ class Warp(Function):
     def backward(ctx: Any, gradient: Tensor) -> Any:
         (image, matrix), settings = ctx.saved_tensors, ctx.settings
         grid = _affine_grid(matrix, gradient, ctx.shape, settings)
-        by_image = by_matrix = None
+        if not ctx.needs_input_grad[2]:
+            return None, calls.push(gradient, grid, ctx.shape, linear_part(settings)), None, None
         if ctx.needs_input_grad[1]:
-            by_image = calls.push(gradient, grid, ctx.shape, linear_part(settings))
-        if ctx.needs_input_grad[2]:
-            rows = _moments(calls.grad(image, grid, gradient, settings))
-            by_matrix = torch.zeros_like(matrix)
-            by_matrix[..., : len(ctx.shape), :] = rows.view(*matrix.shape[:-2], *rows.shape[-2:])
+            by_image, by_grid = calls.backward(image, grid, gradient, settings)
+        else:
+            by_image, by_grid = None, calls.grad(image, grid, gradient, settings)
+
+        rows, by_matrix = _moments(by_grid), torch.zeros_like(matrix)
+        by_matrix[..., : len(ctx.shape), :] = rows.view(*matrix.shape[:-2], *rows.shape[-2:])
         return None, by_image, by_matrix, None
 
 
@@ -152,59 +155,3 @@ def _moments(field: Tensor) -> Tensor:
 def _first_moment(profile: Tensor) -> Tensor:
     index = torch.arange(profile.shape[-2], device=profile.device)
     return (profile.double() * index[:, None]).sum(-2)
-
-
-class GridSample(Function):
-    """`pull` at PyTorch's coordinates, which are normalised and in reverse order."""
-
-    @staticmethod
-    def forward(ctx: Any, settings: Settings, image: Tensor, grid: Tensor, corners: bool) -> Tensor:
-        lengths = image.shape[:1:-1]
-        ctx.scales = [(length - corners) / 2 for length in lengths]
-        if settings["order"] == 0:
-            points = _nearest(grid, lengths, corners, settings["bound"])
-        else:
-            points = calls.empty_like(grid)
-            scales, centres = _rows(grid, ctx.scales, [(length - 1) / 2 for length in lengths])
-            torch.addcmul(centres, _as_rows(grid), scales, out=_as_rows(points))
-
-        ctx.settings, ctx.shape = settings, image.shape[2:]
-        ctx.save_for_backward(image if ctx.needs_input_grad[2] else None, points)
-        return calls.pull(_reversed_axes(image), points, settings)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        image, points = ctx.saved_tensors
-        by_image = by_grid = None
-        if ctx.needs_input_grad[1]:
-            in_axis_order = calls.borrow(points).slice(-1, -1, -1 - points.shape[-1], -1)
-            by_image = calls.push(gradient, in_axis_order, ctx.shape, linear_part(ctx.settings))
-        if ctx.needs_input_grad[2]:
-            by_grid = calls.grad(_reversed_axes(image), points, gradient, ctx.settings)
-            _as_rows(by_grid).mul_(_rows(by_grid, ctx.scales)[0])
-        return None, by_image, by_grid, None
-
-
-def _reversed_axes(image: Tensor) -> Tensor:
-    return image.permute(0, 1, *range(image.ndim - 1, 1, -1))
-
-
-def _as_rows(grid: Tensor) -> Tensor:
-    return grid.flatten(-2)
-
-
-def _rows(grid: Tensor, *values: Sequence[float]) -> Tensor:
-    """Each list of one value for each component, repeated along a row of the grid."""
-    table = torch.tensor(values, dtype=grid.dtype).to(grid.device, non_blocking=True)
-    return table.repeat(1, grid.shape[-2])
-
-
-def _nearest(grid: Tensor, lengths: Sequence[int], corners: bool, bound: str) -> Tensor:
-    """PyTorch reflects first, and then rounds ties to even."""
-    sizes = _rows(grid, lengths)[0]
-    points = (_as_rows(grid) + 1).mul_((sizes - int(corners)) / 2).sub_(0 if corners else 0.5)
-    if bound != "dct2":
-        return points.round_().view(grid.shape)
-    mirrored = ((points + 0.5) / sizes).floor_().remainder_(2)
-    return (points + mirrored).round_().sub_(mirrored).view(grid.shape)

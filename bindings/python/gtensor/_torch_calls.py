@@ -50,23 +50,33 @@ def empty_like(tensor: Tensor) -> Tensor:
     return torch.from_dlpack(_tensor.zeros(tensor.shape, tensor.dtype))
 
 
+def _call_for_each(
+    function: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    shapes: Sequence[Sequence[int]],
+    settings: Settings,
+) -> list[Tensor]:
+    """Gives a result for each shape. The first argument decides the device and default dtype."""
+    main, single = arguments[0], len(shapes) == 1
+    views = [borrow(each) if isinstance(each, Tensor) else each for each in arguments]
+    if not main.is_cuda:
+        results = function(*views, **settings)
+        return [torch.from_dlpack(result) for result in ([results] if single else results)]
+
+    dtype = getattr(torch, dtype_name(settings.get("dtype", main.dtype)))
+    outs = [main.new_empty([max(length, 0) for length in shape], dtype=dtype) for shape in shapes]
+    with find_device(main.device).on_stream(torch.cuda.current_stream(main.device).cuda_stream):
+        function(*views, out=borrow(*outs) if single else tuple(map(borrow, outs)), **settings)
+    return outs
+
+
 def _call(
     function: Callable[..., _tensor.Tensor],
     arguments: tuple[Any, ...],
     shape: Sequence[int],
     settings: Settings,
 ) -> Tensor:
-    """The first argument decides the device, and by default the dtype."""
-    main = arguments[0]
-    views = [borrow(each) if isinstance(each, Tensor) else each for each in arguments]
-    if not main.is_cuda:
-        return torch.from_dlpack(function(*views, **settings))
-
-    dtype = getattr(torch, dtype_name(settings.get("dtype", main.dtype)))
-    out = main.new_empty([max(length, 0) for length in shape], dtype=dtype)
-    with find_device(main.device).on_stream(torch.cuda.current_stream(main.device).cuda_stream):
-        function(*views, out=borrow(out), **settings)
-    return out
+    return _call_for_each(function, arguments, [shape], settings)[0]
 
 
 def middle_axes(ndim: int, count: int, settings: Settings) -> slice:
@@ -100,19 +110,37 @@ def pull(image: Tensor, grid: Tensor, settings: Settings) -> Tensor:
     return _call(_resample.pull, (image, grid), shape, settings)
 
 
-def push(values: Tensor, grid: Any, lengths: Sequence[int], settings: Settings) -> Tensor:
-    """`gtensor.push`. The grid may be borrowed already."""
+def push(values: Tensor, grid: Tensor, lengths: Sequence[int], settings: Settings) -> Tensor:
+    """`gtensor.push`."""
     shape = _replaced(values, len(_points(grid, settings)), lengths, settings)
     return _call(_resample.push, (values, grid, lengths), shape, _summing(values, settings))
 
 
+def _grid_for_each_image(image: Tensor, grid: Tensor, settings: Settings) -> Sequence[int]:
+    batch_dims = settings.get("batch_dims", 0)
+    return (*image.shape[:batch_dims], *grid.shape[batch_dims:])
+
+
+def _differentiating(cotangent: Tensor, settings: Settings) -> Settings:
+    return {**settings, "dtype": torch.promote_types(cotangent.dtype, torch.float32)}
+
+
 def grad(image: Tensor, grid: Tensor, cotangent: Tensor, settings: Settings) -> Tensor:
     """`gtensor.grad`, summed over the images that share a grid."""
-    batch_dims = settings.get("batch_dims", 0)
-    shape = (*image.shape[:batch_dims], *grid.shape[batch_dims:])
-    dtype = torch.promote_types(cotangent.dtype, torch.float32)
-    gradient = _call(_resample.grad, (image, grid, cotangent), shape, {**settings, "dtype": dtype})
-    return gradient.sum_to_size(grid.shape)
+    shape = _grid_for_each_image(image, grid, settings)
+    settings = _differentiating(cotangent, settings)
+    return _call(_resample.grad, (image, grid, cotangent), shape, settings).sum_to_size(grid.shape)
+
+
+def backward(
+    image: Tensor, grid: Tensor, cotangent: Tensor, settings: Settings
+) -> tuple[Tensor, Tensor]:
+    """`gtensor.backward`, likewise."""
+    shapes = image.shape, _grid_for_each_image(image, grid, settings)
+    by_image, by_grid = _call_for_each(
+        _resample.backward, (image, grid, cotangent), shapes, _differentiating(cotangent, settings)
+    )
+    return by_image, by_grid.sum_to_size(grid.shape)
 
 
 def warp(image: Tensor, matrix: Tensor, lengths: list[int] | None, settings: Settings) -> Tensor:

@@ -7,14 +7,15 @@ PyTorch's current stream and take their results' memory from its allocator.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Unpack
 
 import torch
 from torch import Tensor
 
-from ._resample import Bound, Order, Settings
+from ._resample import Bound, GridSettings, Order, Settings
 from ._tensor import ArrayLike, ShapeLike, as_shape, asarray
-from ._torch_autograd import GridSample, Pull, Push, Warp
+from ._torch_autograd import Pull, Push, Warp
 from ._torch_calls import apply
 from ._torch_resize import Resize
 
@@ -34,7 +35,7 @@ def pull(
     grid: ArrayLike,
     order: Order = None,
     bound: Bound = None,
-    **settings: Unpack[Settings],
+    **settings: Unpack[GridSettings],
 ) -> Tensor:
     """Samples `image` at `grid`, as `gtensor.pull` does. Both get gradients."""
     grid = _as_coordinates(grid).to(image.device)
@@ -47,7 +48,7 @@ def push(
     shape: ShapeLike,
     order: Order = None,
     bound: Bound = None,
-    **settings: Unpack[Settings],
+    **settings: Unpack[GridSettings],
 ) -> Tensor:
     """Spreads `values` at `grid`, as `gtensor.push` does. Both get gradients."""
     grid = _as_coordinates(grid).to(values.device)
@@ -122,4 +123,20 @@ def grid_sample(
     settings = {"order": order, "bound": bounds[padding_mode], "prefilter": prefilter}
     settings.update(batch_dims=1, channels_first=True)
     grid = _as_coordinates(grid).to(input.device)
-    return apply(GridSample, input, grid, bool(align_corners), **settings)
+    if order == 0:
+        nearest = _nearest(grid, input.shape[:1:-1], bool(align_corners), bounds[padding_mode])
+        return apply(Pull, input, nearest.flip(-1), **settings)
+    align = "centers" if align_corners else "edges"
+    return apply(Pull, input, grid, normalized=True, align=align, **settings)
+
+
+def _nearest(grid: Tensor, lengths: Sequence[int], corners: bool, bound: str) -> Tensor:
+    """The samples that PyTorch picks: it reflects first, and then rounds ties to even."""
+    # It vectorises only long rows, so components are not broadcast.
+    sizes = torch.tensor(lengths, dtype=grid.dtype).to(grid.device, non_blocking=True)
+    sizes = sizes.repeat(grid.shape[-2])
+    points = (grid.flatten(-2) + 1).mul_((sizes - int(corners)) / 2).sub_(0 if corners else 0.5)
+    if bound != "dct2":
+        return points.round_().view(grid.shape)
+    mirrored = ((points.detach() + 0.5) / sizes).floor_().remainder_(2)
+    return (points + mirrored).round_().sub_(mirrored).view(grid.shape)

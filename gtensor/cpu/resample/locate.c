@@ -134,8 +134,7 @@ split_point (const Coordinates *coordinates, int component, int i, int parity, b
 }
 
 GT_INLINE void
-split_axis (const GtSamplePlan *plan, GtRun *run, int d, const Coordinates *coordinates,
-            bool in_doubles)
+split_axis (const GtSamplePlan *plan, GtRun *run, int d, Coordinates *coordinates, bool in_doubles)
 {
   const GtSampleAxis *axis = &plan->axes[d];
   const bool displaced = plan->source == GT_POINTS_DISPLACED;
@@ -143,6 +142,14 @@ split_axis (const GtSamplePlan *plan, GtRun *run, int d, const Coordinates *coor
   const int32_t ramp = displaced && axis->own_loop == GT_TUNED_RANK - 1 ? -1 : 0;
   const int component = axis->component, padded = gt_padded (run->count);
   int32_t *cells = run->cells[d], lowest = INT32_MAX, highest = INT32_MIN;
+
+  GT_SIMD_FOR (i, plan->normalized ? padded : 0)
+    if (in_doubles)
+      coordinates->doubles[component][i] =
+          gt_denormalize_double (axis, coordinates->doubles[component][i]);
+    else
+      coordinates->reals[component][i] =
+          gt_denormalize_real (axis, coordinates->reals[component][i]);
 
   if (axis->order % 2)
     GT_SIMD_FOR (i, padded)

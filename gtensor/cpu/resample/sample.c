@@ -240,6 +240,9 @@ differentiate (const Sampling *sampling, GtRun *run, int d, GtReal *total)
       char *values = value_channel (sampling, run, c);
 
       accumulate (sampling, run, c, 1, slopes);
+      if (plan->normalized)
+        GT_SIMD_FOR (i, run->count)
+          slopes[i] *= (GtReal) plan->axes[d].scale;
       if (!plan->gradient)
         {
           gt_store_run (slopes, plan->value_dtype,
@@ -307,7 +310,15 @@ sample_points (const void *data, int64_t begin, int64_t end, int worker)
 void
 GT_HOT_REAL (gt_cpu_sample) (GtContext *context, const GtSamplePlan *plan)
 {
-  if (plan->mode == GT_SAMPLE_PUSH)
+  if (plan->mode == GT_SAMPLE_BACKWARD)
+    {
+      const GtSamplePlan push = gt_backward_half (plan, GT_SAMPLE_PUSH);
+      const GtSamplePlan grad = gt_backward_half (plan, GT_SAMPLE_GRAD);
+
+      GT_HOT_REAL (gt_cpu_sample) (context, &push);
+      GT_HOT_REAL (gt_cpu_sample) (context, &grad);
+    }
+  else if (plan->mode == GT_SAMPLE_PUSH)
     gt_push (context, plan);
   else if (plan->width == 0)
     gt_parallel_for (context, gt_loop_size (&plan->batch) * gt_loop_size (&plan->points),

@@ -66,6 +66,7 @@ grad_point (const GtSamplePlan *plan, const GtPoint *point, int rank, int order,
 
       GT_UNROLLED_FOR (d, rank)
         {
+          gradient[d] *= (GtReal) plan->axes[d].scale;
           settled &= gradient[d] == gradient[d];
           if (!plan->gradient)
             value[plan->axes[d].component] = gradient[d];

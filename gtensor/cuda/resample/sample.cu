@@ -4,6 +4,8 @@
 
 #include "gtensor/cuda/resample/walk.cuh"
 
+#include <initializer_list>
+
 enum
 {
   MARKS_PER_LOAD = sizeof (uint4),
@@ -160,7 +162,13 @@ GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtT
 void
 GT_PER_REAL (gt_cuda_sample) (GtContext *context, const GtSamplePlan *plan)
 {
-  if (plan->mode == GT_SAMPLE_PUSH && plan->deterministic)
+  if (plan->mode == GT_SAMPLE_BACKWARD)
+    for (GtSampleMode mode : { GT_SAMPLE_PUSH, GT_SAMPLE_GRAD })
+      {
+        const GtSamplePlan half = gt_backward_half (plan, mode);
+        GT_PER_REAL (gt_cuda_sample) (context, &half);
+      }
+  else if (plan->mode == GT_SAMPLE_PUSH && plan->deterministic)
     GT_PER_REAL (gt_push_exactly) (context, plan);
   else
     GT_PER_REAL (gt_run_sampling) (context, plan, GtTiles{});

@@ -40,8 +40,9 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
         point.cells[d] = gt_split_fixed (at->origins[d].fixed, &point.fractions[d]);
       else if (source == GT_POINTS_AFFINE || grid_is_double)
         {
-          double x =
-              source == GT_POINTS_AFFINE ? at->origins[d].real : __ldg ((const double *) entry);
+          double x = source == GT_POINTS_AFFINE
+                         ? at->origins[d].real
+                         : gt_denormalize_double (axis, __ldg ((const double *) entry));
           double whole = gt_split_double (x, axis_order, &point.fractions[d]);
           point.cells[d] =
               gt_narrow_double (whole)
@@ -49,8 +50,8 @@ gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int ord
         }
       else
         {
-          GtReal whole =
-              gt_split_real (__ldg ((const float *) entry), axis_order, &point.fractions[d]);
+          GtReal whole = gt_split_real (gt_denormalize_real (axis, __ldg ((const float *) entry)),
+                                        axis_order, &point.fractions[d]);
           point.cells[d] = gt_narrow_real (whole) + (int32_t) at->origins[d].fixed;
         }
     }

@@ -48,6 +48,7 @@ static const gsize offsets[GT_N_SETTINGS] = {
   [GT_SETTING_LABELS] = offsetof (GtSettings, labels),
   [GT_SETTING_ALPHA] = offsetof (GtSettings, alpha),
   [GT_SETTING_DISPLACEMENT] = offsetof (GtSettings, displacement),
+  [GT_SETTING_NORMALIZED] = offsetof (GtSettings, normalized),
   [GT_SETTING_BATCH_DIMS] = offsetof (GtSettings, batch_dims),
   [GT_SETTING_CHANNELS_FIRST] = offsetof (GtSettings, channels_first),
   [GT_SETTING_DETERMINISTIC] = offsetof (GtSettings, deterministic),
@@ -240,6 +241,15 @@ gtensor_resampler_class_init (GtensorResamplerClass *klass)
       switch_property ("displacement", "The grid holds offsets from each point's index", FALSE);
 
   /**
+   * GtensorResampler:normalized:
+   *
+   * Whether a grid is as PyTorch's `grid_sample` takes it: from -1 to 1, with the last axis first.
+   * [property@Gtensor.Resampler:align] says what lies at -1 and 1.
+   */
+  properties[GT_SETTING_NORMALIZED] =
+      switch_property ("normalized", "The grid goes from -1 to 1, last axis first", FALSE);
+
+  /**
    * GtensorResampler:batch-dims:
    *
    * The number of leading axes that images and grids share. A grid's may have length 1.
@@ -276,7 +286,7 @@ gtensor_resampler_class_init (GtensorResamplerClass *klass)
   /**
    * GtensorResampler:align:
    *
-   * What stays in place when resizing.
+   * What stays in place when resizing, and what lies at -1 and 1 of a normalized grid.
    */
   properties[GT_SETTING_ALIGN] =
       g_param_spec_enum ("align", NULL, "What stays in place when resizing", GTENSOR_TYPE_ALIGN,

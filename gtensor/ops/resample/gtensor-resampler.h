@@ -22,6 +22,10 @@ GtensorTensor *gtensor_resampler_pull (GtensorResampler *self, GtensorTensor *im
 GtensorTensor *gtensor_resampler_grad (GtensorResampler *self, GtensorTensor *image,
                                        GtensorTensor *grid, GtensorTensor *cotangent,
                                        GtensorTensor *out, GError **error);
+GtensorTensor *gtensor_resampler_backward (GtensorResampler *self, GtensorTensor *image,
+                                           GtensorTensor *grid, GtensorTensor *cotangent,
+                                           GtensorTensor *image_out, GtensorTensor *grid_out,
+                                           GtensorTensor **by_grid, GError **error);
 GtensorTensor *gtensor_resampler_push (GtensorResampler *self, GtensorTensor *values,
                                        GtensorTensor *grid, const gint64 *shape, int ndim,
                                        GtensorTensor *out, GError **error);

@@ -86,7 +86,7 @@ shift_to_cell (const GtSampleAxis *axis)
 }
 
 static GtSampleAxis
-plan_axis (const GtSource *source, int d)
+plan_axis (const GtSource *source, int d, gboolean normalized)
 {
   const GtSettings *settings = &source->settings;
   GtSampleAxis axis = {
@@ -94,10 +94,19 @@ plan_axis (const GtSource *source, int d)
     .stride = source->samples.strides[settings->batch_dims + d],
     .order = settings->orders[d],
     .lead = source->margins[d] - settings->orders[d] / 2,
+    .scale = 1,
     .component = d,
   };
   double beyond = gt_source_beyond_centres (source);
 
+  if (normalized)
+    {
+      double length = (double) gt_source_length (source, d);
+
+      axis.scale = (length - (settings->align == GTENSOR_ALIGN_CENTERS)) / 2;
+      axis.centre = (length - 1) / 2;
+      axis.component = source->ndim - 1 - d;
+    }
   axis.low = (float) (shift_to_cell (&axis) - beyond);
   axis.high = (float) (shift_to_cell (&axis) + beyond - 1 - 2 * source->margins[d]);
   axis.inverse_period = axis.extension.period > 0 ? 1 / (float) axis.extension.period : 0;
@@ -267,10 +276,11 @@ sample_part (GtJob *job, const GtSource *source, GtSamplePlan *plan, const GtLoc
   gt_view_memory_order (&spatial, axes);
   for (int i = 0; i < plan->rank; i++)
     {
-      plan->axes[i] = plan_axis (source, axes[i]);
+      plan->axes[i] = plan_axis (source, axes[i], points->normalized);
       plan->axes[i].own_loop = loops[axes[i]];
       plan->axes[i].component_offset =
-          points->matrices ? 0 : axes[i] * coordinates.strides[coordinates.rank - 1];
+          points->matrices ? 0
+                           : plan->axes[i].component * coordinates.strides[coordinates.rank - 1];
     }
   plan_windows (plan, gt_source_highest_order (source));
 
@@ -284,9 +294,9 @@ sample_part (GtJob *job, const GtSource *source, GtSamplePlan *plan, const GtLoc
   GT_JOB_RUN (job, sample, plan);
 }
 
-void
-gt_sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocations *points,
-           const GtView *values, const GtView *gradient)
+static void
+sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocations *points,
+        const GtView *values, const GtView *gradient, void *sums)
 {
   for (int part = 0; part < gt_source_parts (source) && gt_job_ok (job); part++)
     {
@@ -303,6 +313,8 @@ gt_sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocati
         .gradient = gradient ? gradient->data : NULL,
         .gradient_dtype = gradient ? gradient->dtype : GTENSOR_DTYPE_AUTO,
         .add_to_gradient = gradient && part > 0,
+        .sums = sums,
+        .normalized = points->normalized,
         .coordinates = points->grid.data,
         .grid_is_double = points->grid.dtype == GTENSOR_DTYPE_FLOAT64,
         .tie_tolerance = points->tie_tolerance,
@@ -314,6 +326,44 @@ gt_sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocati
       gt_store_real (values->dtype, &plan.fill_element, 0, plan.fill);
       sample_part (job, &channel, &plan, points, &channel_values);
     }
+}
+
+void
+gt_sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocations *points,
+           const GtView *values, const GtView *gradient)
+{
+  sample (job, source, mode, points, values, gradient, NULL);
+}
+
+/* Whether a sample and its sum have the same offset, and all arithmetic is in one precision. */
+static gboolean
+shares_layout (const GtSource *source, const GtSource *target)
+{
+  const GtView *samples = &source->samples, *sums = &target->samples;
+  gboolean same = gt_source_parts (source) == 1 && source->in_double == target->in_double
+                  && samples->dtype == sums->dtype
+                  && gt_view_has_shape (samples, sums->rank, sums->shape);
+
+  for (int axis = 0; axis < samples->rank; axis++)
+    same &= samples->shape[axis] == 1 || samples->strides[axis] == sums->strides[axis];
+  return same;
+}
+
+void
+gt_sample_backward (GtJob *job, const GtSource *source, const GtSource *target,
+                    const GtLocations *points, const GtView *cotangent, const GtView *gradient)
+{
+  if (gt_job_ok (job) && shares_layout (source, target))
+    {
+      GtSource both = *source;
+
+      /* Axes of length 1 too, since strides decide the order of the plan's axes. */
+      memcpy (both.samples.strides, target->samples.strides, sizeof both.samples.strides);
+      sample (job, &both, GT_SAMPLE_BACKWARD, points, cotangent, gradient, target->samples.data);
+      return;
+    }
+  gt_sample (job, target, GT_SAMPLE_PUSH, points, cotangent, NULL);
+  gt_sample (job, source, GT_SAMPLE_GRAD, points, cotangent, gradient);
 }
 
 void

@@ -16,6 +16,7 @@ typedef enum
   GT_SETTING_LABELS,
   GT_SETTING_ALPHA,
   GT_SETTING_DISPLACEMENT,
+  GT_SETTING_NORMALIZED,
   GT_SETTING_BATCH_DIMS,
   GT_SETTING_CHANNELS_FIRST,
   GT_SETTING_DETERMINISTIC,
@@ -39,6 +40,7 @@ typedef struct
   gboolean labels;
   gboolean alpha;
   gboolean displacement;
+  gboolean normalized;
   int batch_dims;
   gboolean channels_first;
   gboolean deterministic;
