@@ -68,7 +68,7 @@ gt_store_real (GtensorDtype dtype, void *data, int64_t index, GtReal value)
       /* A wide type's highest value rounds up as a GtReal, so it cannot be clamped to. */
 #define GT_STORE_CASE(name, Type, lowest, highest)                                                 \
   case name:                                                                                       \
-    number = GT_MAX (number, (GtReal) (lowest));                                                   \
+    number = GT_MAX ((lowest) == 0 ? value : number, (GtReal) (lowest));                           \
     if (sizeof (Type) <= 2)                                                                        \
       ((Type *) data)[index] = (Type) (int32_t) GT_MIN (number, (GtReal) (highest));               \
     else                                                                                           \
@@ -104,6 +104,8 @@ gt_store_rounded (GtensorDtype dtype, void *data, int64_t index, GtReal value)
 {
   if (dtype == GTENSOR_DTYPE_BOOL)
     ((uint8_t *) data)[index] = value >= (GtReal) 0.5;
+  else if (gt_dtype_lowest (dtype) == 0)
+    gt_store_real (dtype, data, index, value + gt_rounding_bias (0));
   else
     gt_store_real (dtype, data, index,
                    gt_dtype_is_float (dtype) ? value : gt_rounding_bias (value));

@@ -6,29 +6,34 @@
 #include "gtensor/math/sink.h"
 #include "gtensor/math/vote.h"
 
-/* The weighted sum of one channel, or its derivative if the taps have one. */
-GT_OUTLINE GtReal
-gt_sum_taps (const GtSamplePlan *plan, const GtTaps *taps, int slope_axis, int64_t at)
+GT_INLINE GtReal
+gt_sum_samples (GtensorDtype dtype, const void *image, const GtTaps *taps, int64_t at)
 {
   const GtAxisTaps *last = &taps->axes[taps->rank - 1];
-  const GtReal lost = gt_taps_lost (taps, slope_axis);
-  GtReal sum = lost != 0 ? lost * (GtReal) plan->tap_fill : 0;
+  GtReal sum = 0;
 
   GT_FOR_TAP_ROWS (row, taps)
     {
       GtReal row_sum = 0;
 
       for (int k = 0; k < last->count; k++)
-        {
-          int64_t tap = at + row.offset + last->offsets[k];
-          row_sum += last->weights[k]
-                     * (plan->image_dtype == GT_REAL_DTYPE
-                            ? ((const GtReal *) plan->image)[tap]
-                            : gt_load_real (plan->image_dtype, plan->image, tap));
-        }
+        row_sum +=
+            last->weights[k] * gt_load_real (dtype, image, at + row.offset + last->offsets[k]);
       sum += row.weight * row_sum;
     }
   return sum;
+}
+
+/* The weighted sum of one channel, or its derivative if the taps have one. */
+GT_OUTLINE GtReal
+gt_sum_taps (const GtSamplePlan *plan, const GtTaps *taps, int slope_axis, int64_t at)
+{
+  const GtReal lost = gt_taps_lost (taps, slope_axis);
+  const GtReal sum = plan->image_dtype == GT_REAL_DTYPE
+                         ? gt_sum_samples (GT_REAL_DTYPE, plan->image, taps, at)
+                         : gt_sum_samples (plan->image_dtype, plan->image, taps, at);
+
+  return sum + (lost != 0 ? lost * (GtReal) plan->tap_fill : 0);
 }
 
 /* An order-0 sample with a factor of 1 keeps its bits, and a negated int64 its precision. */
@@ -36,10 +41,14 @@ GT_INLINE void
 gt_pick (const GtSamplePlan *plan, const GtTaps *taps, int64_t from, int64_t to)
 {
   const GtensorDtype dtype = plan->image_dtype;
-  const GtAxisTaps *last = &taps->axes[taps->rank - 1];
-  const GtTapRow row = gt_first_row (taps);
-  const GtReal sign = row.done ? 0 : row.weight * last->weights[0];
-  const int64_t sample = from + row.offset + last->offsets[0];
+  GtReal sign = 1;
+  int64_t sample = from;
+
+  for (int d = 0; d < taps->rank && sign != 0; d++)
+    {
+      sign *= taps->axes[d].count > 0 ? taps->axes[d].weights[0] : 0;
+      sample += sign != 0 ? taps->axes[d].offsets[0] : 0;
+    }
 
   if (sign > 0)
     gt_copy_element (gt_dtype_size (dtype), plan->values, to, plan->image, sample);

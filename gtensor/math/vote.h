@@ -6,6 +6,11 @@
 
 #define GT_VOTE_TOLERANCE 1e-5
 
+/* For reals or vectors of them: whether a label beats all larger ones, and whether a smaller one
+ * could still beat it. */
+#define GT_VOTE_WINS(weight, most) ((weight) >= (most) - (GtReal) GT_VOTE_TOLERANCE)
+#define GT_VOTE_IS_OPEN(unclaimed, most) ((unclaimed) >= (most) - (GtReal) (2 * GT_VOTE_TOLERANCE))
+
 /* A key that orders like the element's value. */
 GT_INLINE uint64_t
 gt_label_key (GtensorDtype dtype, const void *data, int64_t index)
@@ -53,7 +58,7 @@ gt_vote (const GtSamplePlan *plan, const GtTaps *taps, const char *image)
   const void *winner = &plan->fill_element;
   GtCandidate previous = { 0, NULL, 0 };
 
-  for (GtReal most = 0, unclaimed = 1; unclaimed >= most - (GtReal) (2 * GT_VOTE_TOLERANCE);)
+  for (GtReal most = 0, unclaimed = 1; GT_VOTE_IS_OPEN (unclaimed, most);)
     {
       GtCandidate next = { 0, NULL, 0 };
 
@@ -67,7 +72,7 @@ gt_vote (const GtSamplePlan *plan, const GtTaps *taps, const char *image)
         break;
 
       most = GT_MAX (most, next.weight);
-      winner = next.weight >= most - (GtReal) GT_VOTE_TOLERANCE ? next.element : winner;
+      winner = GT_VOTE_WINS (next.weight, most) ? next.element : winner;
       unclaimed -= next.weight;
       previous = next;
     }

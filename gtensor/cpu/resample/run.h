@@ -1,94 +1,292 @@
 /* Tuned sampling works on runs of neighbouring points. A run passes through stages, each a short
- * vectorised loop, so that the variants of the stages add up rather than multiply:
- * locate (cells and fractions), weigh (windows), accumulate, store. */
+ * vectorised loop, so that the variants of the stages add up rather than multiply: locate (cells
+ * and fractions), place and weigh (windows), and then sum, pick, vote or push.
+ *
+ * A run is made of packets. Only those that touch a border pay for it, and those that are all
+ * outside are skipped. */
 
 #pragma once
 
 #include "gtensor/cpu/resample/hot.h"
-#include "gtensor/cpu/simd.h"
+#include "gtensor/cpu/resample/lanes.h"
+#include "gtensor/math/sink.h"
 #include "gtensor/math/window.h"
 
 /* Each precision and instruction set has its own copy of the stages. */
-#define gt_plan_tiles GT_HOT_REAL (gt_plan_tiles)
+#define gt_plan_walk GT_HOT_REAL (gt_plan_walk)
 #define gt_visit_runs GT_HOT_REAL (gt_visit_runs)
 #define gt_locate_run GT_HOT_REAL (gt_locate_run)
+#define gt_place_run GT_HOT_REAL (gt_place_run)
+#define gt_drop_packet GT_HOT_REAL (gt_drop_packet)
 #define gt_weigh_run GT_HOT_REAL (gt_weigh_run)
+#define gt_weigh_inner_row GT_HOT_REAL (gt_weigh_inner_row)
+#define gt_make_stray GT_HOT_REAL (gt_make_stray)
 #define gt_sample_strays GT_HOT_REAL (gt_sample_strays)
-#define gt_choose_accumulator GT_HOT_REAL (gt_choose_accumulator)
+#define gt_sample_points GT_HOT_REAL (gt_sample_points)
+#define gt_fill_run GT_HOT_REAL (gt_fill_run)
+#define gt_fill_flagged GT_HOT_REAL (gt_fill_flagged)
+#define gt_load_values GT_HOT_REAL (gt_load_values)
+#define gt_pick_run GT_HOT_REAL (gt_pick_run)
+#define gt_vote_run GT_HOT_REAL (gt_vote_run)
+#define gt_spread_run GT_HOT_REAL (gt_spread_run)
 #define gt_push GT_HOT_REAL (gt_push)
 
 enum
 {
-  GT_RUN = 128,
-  GT_RUN_LANES = 16,    /* vector loops go on to a multiple of this */
-  GT_RUN_CHANNELS = 32, /* the most that are accumulated together */
+  GT_PACKET = 16,
+  GT_RUN = 256,
+  GT_RUN_PITCH = GT_RUN + GT_PACKET, /* vector loops go on to the end of a packet */
+  GT_RUN_CHANNELS = 32,              /* the most that are handled together */
+  GT_CACHE_LINE = 64,
 };
+
+/* A real for each point of a run. */
+typedef GtReal GtPerPoint[GT_RUN_PITCH];
+
+/* Points go by in tiles, so that a tile's part of the image stays in cache whatever the angle. */
+typedef struct
+{
+  const GtSamplePlan *plan;
+  int64_t shape[GT_TUNED_RANK];
+  int64_t counts[GT_TUNED_RANK];
+  int64_t tiles; /* over the whole batch */
+  int64_t grain;
+  int64_t runs_per_tile; /* at most */
+  bool joins_rows;       /* whether a run goes on from the end of one row to the next */
+
+  /* Rows of windows run upwards in memory, and so backwards along an axis of negative stride. */
+  GtWindowStrides strides;
+  bool reverses_rows;
+
+  /* 0 if offsets in the image fit in 32 bits. Otherwise each run counts them from its own first
+   * step along the first axis, and a window can be this many steps further on. */
+  int32_t anchor_reach;
+
+  int64_t value_stride, grid_stride; /* from point to point */
+  int image_size, value_size;        /* of an element */
+} GtWalk;
+
+/* Memory that the next run will go through, with `step` bytes to a point. */
+typedef struct
+{
+  const char *start;
+  int64_t step;
+} GtStream;
 
 typedef struct
 {
-  int32_t cells[GT_TUNED_RANK][GT_RUN] GT_ALIGNED;
-  GtReal fractions[GT_TUNED_RANK][GT_RUN];
+  int32_t cells[GT_TUNED_RANK][GT_RUN_PITCH] GT_ALIGNED;
+  GtPerPoint fractions[GT_TUNED_RANK];
 
-  GtReal weights[GT_TUNED_RANK][GT_MAX_TAPS][GT_RUN];
-  int32_t windows[GT_RUN]; /* offsets, all safe to read from */
+  int32_t windows[GT_RUN_PITCH]; /* offsets, safe to read from in the packets that are `inside` */
+  GtPerPoint weights[GT_TUNED_RANK][GT_MAX_TAPS];
+  GtPerPoint slopes[GT_TUNED_RANK][GT_MAX_TAPS]; /* the weights' derivatives, for a gradient */
 
-  /* These three are zeros unless `at_border`. */
-  GtReal lost[GT_RUN];
-  GtReal fill_shares[GT_RUN];
-  int32_t flags[GT_RUN];
-  bool at_border;
+  /* Set only in the packets at the `border`. */
+  int32_t flags[GT_RUN_PITCH];
+  GtPerPoint lost;
+  int32_t starts[GT_RUN_PITCH]; /* of the windows along the axis that was folded last */
 
-  int32_t lowest_cell[GT_TUNED_RANK], highest_cell[GT_TUNED_RANK];
+  /* A bit for each packet. Those that are not inside are at the border. */
+  uint32_t inside, border;
+
+  const GtWalk *walk;
   int count;
+  int64_t number; /* below tiles * runs_per_tile */
   int64_t item, first_point;
   int64_t index[GT_TUNED_RANK]; /* of the first point */
   int64_t offsets[GT_LOOP_OPERANDS];
+
+  /* The selected channel. */
+  char *image, *values;
+
+  /* For prefetching, in bytes: from here to where the tile will soon be in the image, and to the
+   * next run's values. Those are the first stream. */
+  int64_t image_lead, value_lead;
+  GtStream streams[2 + GT_TUNED_RANK];
+  int n_streams;
 } GtRun;
 
 GT_INLINE int
 gt_padded (int count)
 {
-  return (count + GT_RUN_LANES - 1) & -GT_RUN_LANES;
+  return (count + GT_PACKET - 1) & -GT_PACKET;
 }
 
-/* Points go by in tiles, so that a tile's part of the image stays in cache whatever the angle. */
+/* Sets `first` to the first point of each packet whose bit is set. */
+#define GT_FOR_PACKETS(first, packets)                                                             \
+  for (int first##_left = (int) (packets), first;                                                  \
+       first##_left && (first = __builtin_ctz (first##_left) * GT_PACKET, true);                   \
+       first##_left &= first##_left - 1)
+
+GT_INLINE uint32_t
+gt_packet_bit (int point)
+{
+  return 1U << (unsigned) point / GT_PACKET;
+}
+
+/* Whether any of a packet's integers is negative. */
+GT_INLINE bool
+gt_any_in_packet (const int32_t *ints)
+{
+  GtInts all = { 0 };
+
+  GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
+    all |= ((const GtInts *) ints)[part];
+  return gt_any_negative (all);
+}
+
+GT_INLINE void
+gt_reset_packet (GtRun *run, int first, int32_t flags)
+{
+  GT_SIMD_FOR (i, GT_PACKET)
+    {
+      run->flags[first + i] = flags;
+      run->lost[first + i] = 0;
+    }
+}
+
+GT_INLINE void
+gt_select_channel (GtRun *run, int64_t channel)
+{
+  const GtWalk *walk = run->walk;
+  const GtSamplePlan *plan = walk->plan;
+
+  run->image =
+      (char *) plan->image
+      + (run->offsets[GT_SAMPLE_IMAGE] + channel * plan->image_channel_stride) * walk->image_size;
+  run->values =
+      (char *) plan->values
+      + (run->offsets[GT_SAMPLE_VALUES] + channel * plan->value_channel_stride) * walk->value_size;
+  run->streams[0].start = run->values + run->value_lead;
+}
+
+GT_INLINE void
+gt_prefetch_streams (const GtRun *run, int first)
+{
+  for (int s = 0; s < run->n_streams; s++)
+    {
+      const GtStream stream = run->streams[s];
+
+      for (int64_t byte = 0; byte < GT_PACKET * stream.step; byte += GT_CACHE_LINE)
+        __builtin_prefetch (stream.start + first * stream.step + byte);
+    }
+}
+
+/* Waiting for memory would take longer than all the arithmetic, and the processor foresees neither
+ * windows nor tiles. So the longest stage asks for a packet's worth ahead with each packet. */
+GT_INLINE void
+gt_prefetch_packet (const GtRun *run, int first, int64_t element_size)
+{
+  const char *ahead = run->image + run->image_lead;
+
+  gt_prefetch_streams (run, first);
+  GT_UNROLLED_FOR (i, GT_PACKET / 2)
+    __builtin_prefetch (ahead + run->windows[first + 2 * i] * element_size);
+}
+
+/* One sample of a window, for code that is not unrolled for one shape. */
 typedef struct
 {
-  int64_t shape[GT_TUNED_RANK];
-  int64_t counts[GT_TUNED_RANK];
-  int64_t total; /* over the whole batch */
-  int64_t grain;
-} GtTiles;
+  int plane, row, column;
+  int64_t offset;
+  bool done;
+} GtTap;
 
-GtTiles gt_plan_tiles (const GtSamplePlan *plan);
+GT_INLINE void
+gt_next_tap (const GtWalk *walk, GtTap *tap)
+{
+  const int rank = walk->plan->rank, width = walk->plan->width;
+
+  if (++tap->column == width)
+    {
+      tap->column = 0;
+      tap->row = rank > 1 && tap->row + 1 < width ? tap->row + 1 : 0;
+      tap->done = tap->row == 0 && (rank < 3 || ++tap->plane == width);
+    }
+  tap->offset = (int64_t) tap->plane * walk->strides.plane + (int64_t) tap->row * walk->strides.row
+                + (int64_t) tap->column * walk->strides.column;
+}
+
+#define GT_FOR_TAPS(tap, walk) for (GtTap tap = { 0 }; !tap.done; gt_next_tap (walk, &tap))
+
+/* The whole weight of a tap, for `count` points from `first` on. */
+GT_INLINE void
+gt_weigh_tap (const GtWalk *walk, const GtPerPoint *const *weights, const GtTap *tap, int first,
+              int count, GtReal *products)
+{
+  const int rank = walk->plan->rank;
+  const GtReal *x = &weights[rank - 1][tap->column][first];
+  const GtReal *y = &weights[GT_MAX (rank - 2, 0)][tap->row][first];
+  const GtReal *z = &weights[0][tap->plane][first];
+
+  if (rank == 3)
+    GT_SIMD_FOR (i, count)
+      products[i] = z[i] * y[i] * x[i];
+  else if (rank == 2)
+    GT_SIMD_FOR (i, count)
+      products[i] = y[i] * x[i];
+  else
+    memcpy (products, x, count * sizeof *x);
+}
+
+GtWalk gt_plan_walk (const GtSamplePlan *plan);
+
+/* Tiles in a row save each other's first cache misses, so threads take long pieces. */
+GT_INLINE int64_t
+gt_tile_grain (const GtContext *context, const GtWalk *walk)
+{
+  const int64_t pieces = 8 * (int64_t) context->threads;
+
+  return GT_MAX (walk->grain, GT_MIN (walk->tiles / pieces, walk->counts[0]));
+}
 
 typedef void (*GtRunVisitor) (const void *data, GtRun *run);
 
-/* Sets the position of `run` to each run of the tiles in turn. */
-void gt_visit_runs (const GtSamplePlan *plan, const GtTiles *tiles, int64_t begin, int64_t end,
-                    GtRunVisitor visit, const void *data);
+/* Sets the position of a run to each one in the tiles from `begin` up to `end`. */
+void gt_visit_runs (const GtWalk *walk, int64_t begin, int64_t end, GtRunVisitor visit,
+                    const void *data);
 
-/* Finds cells and fractions. False if all the points are outside. */
-bool gt_locate_run (const GtSamplePlan *plan, GtRun *run);
+/* Finds cells and fractions along the first `axes` axes. */
+void gt_locate_run (GtRun *run, int axes);
 
-/* Finds windows and weights, differentiated along `slope_axis` unless it is -1. A window that
- * starts beyond `last_window` makes its point a stray. */
-void gt_weigh_run (const GtSamplePlan *plan, GtRun *run, int slope_axis, int32_t last_window);
+/* Sorts the packets, and finds the windows of those that are not at the border. */
+void gt_place_run (GtRun *run);
 
-void gt_sample_strays (const GtSamplePlan *plan, const GtRun *run, const void *sink);
+/* Makes a packet one whose points are all outside. */
+void gt_drop_packet (GtRun *run, int first);
 
-/* Sums the windows of `channels` channels from `image` on into sums[point * channels + channel]. */
-typedef void (*GtAccumulate) (const GtSamplePlan *plan, const GtRun *run, const void *image,
-                              int channels, GtReal *sums);
+/* Finds the weights, and the remaining windows, of the packets that are inside. */
+void gt_weigh_run (GtRun *run);
 
-typedef struct
-{
-  GtAccumulate accumulate;
-  int channels;        /* at once */
-  int32_t last_window; /* for gt_weigh_run, if it reads a little past a window */
-  bool spreads_nan;    /* whether a sample of weight 0 can make a sum NaN */
-} GtAccumulator;
+/* A short cut through the stages so far, for a run along a straight line that is all inner, at
+ * order 0 or 1. It leaves no cells, fractions or slopes, and returns false for any other run. */
+bool gt_weigh_inner_row (GtRun *run);
 
-GtAccumulator gt_choose_accumulator (const GtSamplePlan *plan);
+void gt_make_stray (GtRun *run, int point);
+void gt_sample_strays (const GtRun *run, const GtSink *sink);
 
-void gt_push (GtContext *context, const GtSamplePlan *plan);
+/* The general code, for points that are numbered on through the batch. */
+void gt_sample_points (const GtSamplePlan *plan, int64_t begin, int64_t end, const GtSink *sink);
+
+/* Gives every channel the fill. */
+void gt_fill_run (GtRun *run);
+
+/* The same for the flagged points, and `channels` adjacent channels from the selected one on. */
+void gt_fill_flagged (const GtRun *run, int channels);
+
+/* Copies `channels` channels, adjacent in both the image and the values. */
+void gt_pick_run (const GtRun *run, int channels);
+
+/* Reads GT_FETCHED_BYTES at each tap, but not for windows beyond `last_window`. */
+void gt_vote_run (GtRun *run, int32_t last_window);
+
+/* Converts `channels` channels of the values, from the selected one on, point by point. */
+void gt_load_values (const GtRun *run, int channels, GtReal *values);
+
+void gt_spread_run (GtRun *run, const GtSink *sink);
+
+/* If not NULL, `first` visits and locates each run of `first_walk`, whose plan has the same points.
+ * That saves reading the grid once. */
+void gt_push (GtContext *context, const GtSamplePlan *plan, const GtWalk *first_walk,
+              GtRunVisitor first, const void *data);

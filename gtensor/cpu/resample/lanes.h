@@ -1,0 +1,168 @@
+/* Vectors with a lane for each of several points, and the few operations on them that the compiler
+ * does not find by itself. */
+
+#pragma once
+
+#include "gtensor/cpu/simd.h"
+#include "gtensor/math/cast.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+enum
+{
+  GT_LANES = GT_VECTOR_BYTES / sizeof (GtReal),
+  GT_INT_LANES = GT_VECTOR_BYTES / sizeof (int32_t),
+  GT_FETCHED_BYTES = 2 * sizeof (GtReal),
+};
+
+/* A word has the size of a real. */
+#if GT_REAL_BITS == 32
+typedef uint32_t GtWord;
+#else
+typedef uint64_t GtWord;
+#endif
+
+typedef GT_VECTOR (GtReal, GT_LANES) GtReals;
+typedef GT_VECTOR (GtWord, GT_LANES) GtWords;
+typedef GT_VECTOR (int32_t, GT_INT_LANES) GtInts;
+typedef GT_VECTOR (uint32_t, GT_INT_LANES) GtUints;
+
+/* Hides where a value came from, so that the compiler neither vectorises nor recomputes it. */
+#define GT_KEEP_SCALAR(scalar) __asm__("" : "+r"(scalar))
+
+/* Calls an inline function with an element's size as its constant first argument. */
+#define GT_WITH_SIZE(size, function, ...)                                                          \
+  ((size) == 1   ? function (1, __VA_ARGS__)                                                       \
+   : (size) == 2 ? function (2, __VA_ARGS__)                                                       \
+   : (size) == 4 ? function (4, __VA_ARGS__)                                                       \
+                 : function (8, __VA_ARGS__))
+
+GT_INLINE bool
+gt_any_negative (GtInts ints)
+{
+#if GT_VECTOR_BYTES == 64
+  return _mm512_movepi32_mask ((__m512i) ints) != 0;
+#elif GT_VECTOR_BYTES == 32
+  return _mm256_movemask_ps ((__m256) ints) != 0;
+#else
+  return (ints[0] | ints[1] | ints[2] | ints[3]) < 0;
+#endif
+}
+
+/* `condition` has all or none of the bits in each lane. */
+GT_INLINE GtInts
+gt_choose (GtInts condition, GtInts if_so, GtInts otherwise)
+{
+  return (condition & if_so) | (~condition & otherwise);
+}
+
+GT_INLINE GtInts
+gt_larger (GtInts a, GtInts b)
+{
+#if GT_VECTOR_BYTES == 64
+  return (GtInts) _mm512_max_epi32 ((__m512i) a, (__m512i) b);
+#elif GT_VECTOR_BYTES == 32
+  return (GtInts) _mm256_max_epi32 ((__m256i) a, (__m256i) b);
+#else
+  return gt_choose (a > b, a, b);
+#endif
+}
+
+/* Converts the float16 at the bottom of each word. */
+GT_INLINE GtReals
+gt_widen_halves (GtWords words)
+{
+#if GT_REAL_BITS == 32 && GT_VECTOR_BYTES == 64
+  return (GtReals) _mm512_cvtph_ps (_mm512_cvtepi32_epi16 ((__m512i) words));
+#elif GT_REAL_BITS == 32 && GT_VECTOR_BYTES == 32
+  const __m256i halves = (__m256i) (words & 0xffff);
+
+  return (GtReals) _mm256_cvtph_ps (
+      _mm_packus_epi32 (_mm256_castsi256_si128 (halves), _mm256_extracti128_si256 (halves, 1)));
+#else
+  GtReals reals;
+
+  GT_UNROLLED_FOR (i, GT_LANES)
+    reals[i] = gt_half_to_float ((uint16_t) words[i]);
+  return reals;
+#endif
+}
+
+/* Vectors are made of 16-byte pieces, within which shuffles are cheap. */
+typedef GT_VECTOR (double, 2) GtPiece;
+
+GT_INLINE GtWords
+gt_join_pieces (const GtPiece *pieces)
+{
+#if GT_VECTOR_BYTES == 64
+  return (GtWords) _mm512_insertf64x4 (
+      _mm512_castpd256_pd512 (_mm256_set_m128d (pieces[1], pieces[0])),
+      _mm256_set_m128d (pieces[3], pieces[2]), 1);
+#elif GT_VECTOR_BYTES == 32
+  return (GtWords) _mm256_set_m128d (pieces[1], pieces[0]);
+#else
+  return (GtWords) pieces[0];
+#endif
+}
+
+#if GT_VECTOR_BYTES == 64
+#define GT_EACH_PIECE(X, word) X (0, word), X (1, word), X (2, word), X (3, word)
+#elif GT_VECTOR_BYTES == 32
+#define GT_EACH_PIECE(X, word) X (0, word), X (1, word)
+#else
+#define GT_EACH_PIECE(X, word) X (0, word)
+#endif
+
+#if GT_REAL_BITS == 32
+#define GT_WORD_OF_PAIRS(piece, word)                                                              \
+  4 * piece + word, 4 * piece + 2 + word, GT_LANES + 4 * piece + word,                             \
+      GT_LANES + 4 * piece + 2 + word
+#else
+#define GT_WORD_OF_PAIRS(piece, word) 2 * piece + word, GT_LANES + 2 * piece + word
+#endif
+
+/* The pairs of words of as many lanes as fit in a piece. */
+GT_INLINE GtPiece
+gt_fetch_piece (const char *source, const int32_t *offsets, int64_t scale)
+{
+  typedef double __attribute__ ((aligned (1), may_alias)) Pair;
+
+  if (GT_REAL_BITS == 64)
+    return *(const GtPiece *) (source + offsets[0] * scale);
+  return (GtPiece){ *(const Pair *) (source + offsets[0] * scale),
+                    *(const Pair *) (source + offsets[1] * scale) };
+}
+
+/* Reads two adjacent words for each lane from each of up to four sources, at offsets that count
+ * `scale` bytes. Plain loads beat gather instructions at this. */
+GT_INLINE void
+gt_fetch_words (int count, const char *const *sources, const int32_t *offsets, int64_t scale,
+                GtWords (*words)[2])
+{
+  enum
+  {
+    PIECES = GT_VECTOR_BYTES / sizeof (GtPiece),
+    PAIRS_IN_PIECE = sizeof (GtPiece) / GT_FETCHED_BYTES,
+  };
+  GtWords pairs[4][2];
+
+  GT_UNROLLED_FOR (half, 2)
+    GT_UNROLLED_FOR (s, count)
+      {
+        GtPiece pieces[PIECES];
+
+        GT_UNROLLED_FOR (p, PIECES)
+          pieces[p] = gt_fetch_piece (sources[s], offsets + (2 * p + half) * PAIRS_IN_PIECE, scale);
+        pairs[s][half] = gt_join_pieces (pieces);
+      }
+
+  GT_UNROLLED_FOR (s, count)
+    {
+      words[s][0] =
+          __builtin_shufflevector (pairs[s][0], pairs[s][1], GT_EACH_PIECE (GT_WORD_OF_PAIRS, 0));
+      words[s][1] =
+          __builtin_shufflevector (pairs[s][0], pairs[s][1], GT_EACH_PIECE (GT_WORD_OF_PAIRS, 1));
+    }
+}

@@ -1,0 +1,50 @@
+/* Reading an image at the points of a run. */
+
+#pragma once
+
+#include "gtensor/cpu/resample/accumulate.h"
+
+#define gt_plan_reader GT_HOT_REAL (gt_plan_reader)
+#define gt_accumulator_for GT_HOT_REAL (gt_accumulator_for)
+#define gt_accumulate GT_HOT_REAL (gt_accumulate)
+#define gt_store_interleaved GT_HOT_REAL (gt_store_interleaved)
+#define gt_store_planes GT_HOT_REAL (gt_store_planes)
+#define gt_differentiate_run GT_HOT_REAL (gt_differentiate_run)
+
+typedef struct
+{
+  GtWalk walk;
+  GtAccumulator accumulator; /* for picks and votes, only its channels and excess */
+  int64_t last_window;       /* in the batch, from which the excess stays in the image's memory */
+} GtReader;
+
+GtReader gt_plan_reader (const GtSamplePlan *plan);
+
+GT_INLINE int32_t
+gt_last_window (const GtReader *reader, const GtRun *run)
+{
+  return (int32_t) GT_CLAMP (reader->last_window - run->offsets[GT_SAMPLE_IMAGE], INT32_MIN,
+                             INT32_MAX);
+}
+
+/* The reader's own, or a slower one if that would read past the image in this run. */
+const GtAccumulator *gt_accumulator_for (const GtReader *reader, const GtRun *run);
+
+/* Differentiates along `slope_axis` unless it is -1. */
+void gt_accumulate (const GtAccumulator *accumulator, GtRun *run, int slope_axis, int channels,
+                    GtReal *sums);
+
+/* Where the results of a run go. */
+typedef struct
+{
+  char *data;
+  GtensorDtype dtype;
+  int64_t point_stride, stride;
+} GtTarget;
+
+/* These store `count` results for each point. */
+void gt_store_interleaved (const GtReal *reals, int count, int points, GtTarget target);
+void gt_store_planes (const GtPerPoint *planes, int count, int points, GtTarget target);
+
+/* A visitor whose data is a reader. */
+void gt_differentiate_run (const void *data, GtRun *run);

@@ -1,0 +1,131 @@
+"""Sampling at enough points to fill several runs, tiles and threads."""
+
+import ctypes
+import mmap
+
+import numpy as np
+import pytest
+import reference
+from scenes import Scene, choose
+from support import on_device
+
+import gtensor as gt
+
+POINTS = {
+    1: [(9000,)],
+    2: [(140, 37), (131, 5), (9, 530), (20, 300)],
+    3: [(9, 35, 19), (17, 3, 270), (2, 131, 9)],
+    4: [(3, 2, 40, 21)],
+}
+
+
+def smooth_scene(seed, *dtypes):
+    """A scene of low order, and a grid without noise, so that whole packets fall alike."""
+    scene = Scene(seed, *dtypes)
+    scene.points = choose(scene.rng, POINTS[scene.ndim])
+    scene.settings |= {"order": scene.one_or_each([0, 1, 1, 1, 1, 3]), "prefilter": False}
+    matrices = scene.per_item(scene.matrix)
+    grid = scene.per_item(lambda matrix: reference.affine_grid(matrix, scene.points), matrices)
+    return scene, matrices, grid
+
+
+@pytest.fixture
+def threads():
+    before = gt.get_num_threads()
+    yield gt.set_num_threads
+    gt.set_num_threads(before)
+
+
+@pytest.mark.parametrize("seed", range(5000, 5060))
+def test_matrices_grids_and_displacements_agree_with_the_definition(device, seed):
+    scene, matrices, grid = smooth_scene(seed)
+    expected, settings = scene.arrange(scene.pulled(grid)), scene.settings | scene.layout
+    image = scene.place(scene.arrange(scene.image), device)
+    displacement = grid - np.moveaxis(np.indices(scene.points), 0, -1)
+
+    for got in (
+        gt.warp_affine(image, matrices, scene.points, **settings),
+        gt.pull(image, scene.place(grid, device), **settings),
+        gt.pull(image, scene.place(displacement, device), displacement=True, **settings),
+    ):
+        reference.assert_close(got, expected, scene.scale)
+
+
+@pytest.mark.parametrize("seed", range(6000, 6040))
+def test_push_and_grad_agree_with_pull(device, threads, seed):
+    scene, _, grid = smooth_scene(seed, ["float32", "float32", "float64"])
+    settings, image = scene.settings | scene.layout, scene.arrange(scene.image)
+    slopes = np.stack([scene.pulled(grid, slope_axis=d) for d in range(scene.ndim)], -1)
+    values = scene.rng.standard_normal(slopes.shape[:-1]).astype(scene.dtype)
+    placed = scene.place(scene.arrange(values), device)
+
+    summed = (slopes * values[..., None]).reshape(*grid.shape[:-1], -1, scene.ndim).sum(-2)
+    got = gt.grad(scene.place(image, device), grid, placed, **settings)
+    reference.assert_close(got, summed, scene.scale)
+
+    results = []
+    for count in 1, 3, 16:
+        threads(count)
+        results.append(gt.push(placed, grid, scene.spatial, deterministic=True, **settings).numpy())
+        np.testing.assert_array_equal(results[-1], results[0])
+    assert np.vdot(image.astype(float), results[0]) == pytest.approx(
+        np.vdot(scene.pulled(grid, fill=0), values), abs=1e-4 * values.size**0.5
+    )
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize(
+    ("dtype", "names"),
+    [
+        ("uint8", [0, 1, 7, 200, 255]),
+        ("int16", [-32768, -1, 0, 5, 32767]),
+        ("uint32", [0, 1, 2**31 - 1, 2**31, 2**32 - 1]),
+        ("int64", [-(2**31), -4, 0, 3, 2**31 - 1]),
+        ("int64", [-(2**40), 0, 2**32, 2**32 + 1, 2**62]),
+        ("float32", [-2.5, -1, 0, 1, 1e30]),
+        ("float64", [-3, -1, 0, 1, 1000]),
+        ("float64", [-1, 0, 1, 1 + 1e-12, 2]),
+    ],
+)
+def test_noisy_labels_take_the_most_weight(device, rng, dtype, names, order):
+    names = np.array(names, dtype)
+    labels = rng.choice(names, (7, 8, 9))
+    grid = rng.integers(-6, 40, (2000, 3)) / 4  # with exact ties
+    weights = np.stack(
+        [
+            reference.pull(labels == name, grid, order, prefilter=False, fill=int(name == 0))
+            for name in names
+        ]
+    )
+    expected = names[np.argmax(weights >= weights.max(axis=0) - 1e-5, axis=0)]
+    got = gt.pull(on_device(labels, device), grid, order, labels=True)
+    np.testing.assert_array_equal(got.numpy(), expected)
+
+
+def between_guard_pages(array, at_end):
+    """A copy of `array` that has unreadable memory just after or just before it."""
+    inner = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, inner + 2 * mmap.PAGESIZE), np.uint8)
+    for guard in memory[:1], memory[-mmap.PAGESIZE :]:
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(guard.ctypes.data), mmap.PAGESIZE, 0) == 0
+
+    start = mmap.PAGESIZE + (inner - array.nbytes if at_end else 0)
+    copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+@pytest.mark.parametrize("channels", [1, 2, 3, 5, 19])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "int32", "float32", "float64"])
+def test_wide_loads_stay_inside_the_image(rng, dtype, channels, at_end):
+    whole = between_guard_pages(rng.uniform(0, 99, (2, 7, 9, channels)).astype(dtype), at_end)
+    grid = between_guard_pages(rng.uniform(-2, 11, (2, 301, 2)).astype(np.float32), at_end)
+    views = whole, whole[::-1, ::-1], whole[:, :, ::-1], whole[..., ::-1], whole[..., -1:]
+
+    for image, order in ((view, order) for view in views for order in (1, 3, 5)):
+        settings = {"order": order, "bound": "replicate", "prefilter": False}
+        for operation in gt.pull, gt.grad:
+            got = operation(image, grid, batch_dims=1, **settings)
+            expected = operation(image.astype(float), grid, batch_dims=1, **settings)
+            reference.assert_close(got, expected.numpy(), 99)
