@@ -63,6 +63,12 @@ def peer_versions() -> dict[str, str]:
     return {name: module.__version__.partition("+")[0] for name, module in used.items() if module}
 
 
+def describe(device: gt.Device) -> str:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    maker = re.sub(r"\(\w+\)| Processor", "", models[0]) + ", " if models else ""
+    return maker * (device == "cpu") + device.get_description()
+
+
 def run_suite(
     suite: str, stopwatch: Stopwatch, results: Results, options: argparse.Namespace
 ) -> None:
@@ -119,7 +125,7 @@ def main() -> int:
     try:
         for device in [gt.device(options.device)] if options.device else gt.devices()[:2]:
             stopwatch = Stopwatch(device.name.partition(":")[0], options.seconds)
-            results = Results(stopwatch.device, device.get_description(), stopwatch.copy_rate)
+            results = Results(stopwatch.device, describe(device), stopwatch.copy_rate)
             all_results.append(results)
             print(f"\n{device}: {markdown.machine(results)}")
 

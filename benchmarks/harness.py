@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -16,9 +17,11 @@ from .results import Timing
 
 Run = Callable[[], Any]
 
-FEWEST_RUNS, MOST_RUNS = 4, 2000
+FEWEST_RUNS, MOST_RUNS = 3, 2000
 # A contender whose runs have taken this many times its allowance is not run again.
 PATIENCE = 4
+# Seconds beside which warming up is nothing. On a GPU they might all go to compiling.
+SLOW_PEER = 1
 # Results are compared at about this many elements, evenly spread.
 COMPARED_ELEMENTS = 300_007
 
@@ -130,26 +133,26 @@ class Stopwatch:
         block[:] = 1  # untouched pages would all be the same cached page of zeros
         self.copy_rate = 2 * block.size / self.time(block.copy, max(seconds, 0.2))[0]
 
-    def once(self, run: Run) -> float:
-        start = time.perf_counter()
-        run()
-        self.wait()
-        return time.perf_counter() - start
-
-    def time(self, run: Run, seconds: float | None = None) -> tuple[float, Any]:
-        """The median time, and the result of a first run, which pays for imports and compiling."""
+    def time(self, run: Run, seconds: float = 0, once_above: float = math.inf) -> tuple[float, Any]:
+        """The median time, and a result. A first run pays for imports, compiling and new memory."""
         seconds = seconds or self.seconds
+        start = time.perf_counter()
         result = run()
         self.wait()
+        if (first := time.perf_counter() - start) > once_above:
+            return first, result
 
         times, total = [], 0.0
-        while total < (PATIENCE * seconds if len(times) < FEWEST_RUNS else seconds):
-            times.append(self.once(run))
+        while len(times) < MOST_RUNS and total < seconds * (
+            PATIENCE if len(times) < FEWEST_RUNS else 1
+        ):
+            start = time.perf_counter()
+            result = None
+            result = run()
+            self.wait()
+            times.append(time.perf_counter() - start)
             total += times[-1]
-            if len(times) == MOST_RUNS:
-                break
-        # The first result is kept, so the next run cannot yet reuse memory.
-        return statistics.median_low(times[1:] or times), result
+        return statistics.median_low(times), result
 
     def measure(self, case: Case, with_peers: bool) -> Timing:
         start = time.perf_counter()
@@ -165,12 +168,13 @@ class Stopwatch:
             neighbour=case.neighbour,
         )
 
+        once_above = SLOW_PEER if self.device == "cpu" else math.inf
         for name, prepare in job.peers.items() if with_peers else ():
             try:
                 peer = prepare()
             except ImportError:
                 continue
-            timing.peers[name], theirs = self.time(peer.run)
+            timing.peers[name], theirs = self.time(peer.run, once_above=once_above)
             if not agree(job, job.result(ours), peer.result(theirs)):
                 timing.disagree.append(name)
         timing.spent = time.perf_counter() - start

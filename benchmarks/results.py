@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,8 @@ FLOOR = 1e9
 NEAR_FLOOR = 1.25
 # A case that takes this many times its neighbour's time for equal work is a gap.
 FAR_FROM_NEIGHBOUR = 2
+# Times closer than this are level.
+TIE = 1.05
 
 
 @dataclass
@@ -29,6 +32,10 @@ class Timing:
     over_neighbour: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     disagree: list[str] = field(default_factory=list)
+
+    @property
+    def family(self) -> str:
+        return re.split("[:. ]", self.name)[0]
 
     @property
     def ratio(self) -> float | None:
@@ -74,6 +81,9 @@ class Results:
     timings: list[Timing] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
+
+    def suite(self, name: str) -> list[Timing]:
+        return [timing for timing in self.timings if timing.suite == name]
 
     @property
     def are_sound(self) -> bool:

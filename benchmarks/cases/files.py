@@ -188,13 +188,15 @@ ply_case("ascii", POINTS // 10)
 def write_pillow(path: Path, pixels: Any) -> None:
     import PIL.Image
 
-    PIL.Image.fromarray(pixels).save(path, quality=95, compress_level=1)
+    PIL.Image.fromarray(pixels).save(path, quality=95, subsampling=0, compress_level=1)
 
 
 def write_opencv(path: Path, pixels: Any) -> None:
     import cv2
 
-    cv2.imwrite(str(path), cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+    whole_chroma = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    options = whole_chroma if path.suffix == ".jpg" else []
+    cv2.imwrite(str(path), cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)
 
 
 def write_vips(path: Path, pixels: Any) -> None:
@@ -210,6 +212,12 @@ def write_simpleitk(path: Path, volume: Any) -> None:
     SimpleITK.WriteImage(SimpleITK.GetImageFromArray(volume.T), path)
 
 
+def anew(path: Path) -> Path:
+    """Before it replaces a file, gtensor waits for the disk, which the peers do not."""
+    path.unlink(missing_ok=True)
+    return path
+
+
 def saving_case(kind: str, suffix: str, make: Callable[[], Any], **writers: Any) -> None:
     @sweep(f"save: {kind}", only="cpu")
     def set_up(device: str) -> Job:
@@ -217,12 +225,12 @@ def saving_case(kind: str, suffix: str, make: Callable[[], Any], **writers: Any)
 
         def peer(write: Any) -> Peer:
             write(theirs, array[:8])
-            return Peer(lambda: write(theirs, array), lambda _: gt.load(theirs))
+            return Peer(lambda: write(anew(theirs), array), lambda _: gt.load(theirs))
 
         peers = {name: functools.partial(peer, write) for name, write in writers.items()}
         tolerance = 0.1 if suffix == ".jpg" else 0
         return Job(
-            lambda: gt.save(ours, array),
+            lambda: gt.save(anew(ours), array),
             peers,
             array.nbytes,
             tolerance,
@@ -240,7 +248,7 @@ saving_case(".nii.gz, labels", ".nii.gz", lambda: gt.load(ATLAS).numpy(), Simple
 
 
 def process(*arguments: Any, result: Path) -> Path:
-    result.unlink(missing_ok=True)
+    anew(result)
     subprocess.run([str(argument) for argument in arguments], check=True)
     return result
 
