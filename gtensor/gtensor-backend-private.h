@@ -11,6 +11,9 @@ G_BEGIN_DECLS
 #define GTENSOR_TYPE_BACKEND (gtensor_backend_get_type ())
 G_DECLARE_DERIVABLE_TYPE (GtensorBackend, gtensor_backend, GTENSOR, BACKEND, GObject)
 
+/* memcpy, on as many threads as the caller may use. */
+typedef void (*GtHostCopy) (gpointer target, gconstpointer source, gsize size);
+
 /* One instance drives one device. Its other functions are called between `enter` and `leave`. */
 struct _GtensorBackendClass
 {
@@ -25,7 +28,7 @@ struct _GtensorBackendClass
 
   /* Copies to or from any device. Host memory is free for other use on return. */
   void (*transfer) (GtensorBackend *self, gpointer target, gconstpointer source, gsize size,
-                    gpointer stream);
+                    gpointer stream, GtHostCopy copy);
 
   /* The rest is NULL for a device that works synchronously. */
 

@@ -40,6 +40,22 @@ copy_on_device (GtJob *job, const GtView *target, const GtView *source, gboolean
 }
 
 static void
+copy_on_host (gpointer target, gconstpointer source, gsize size)
+{
+  GtensorDevice *host = gtensor_device_get_cpu ();
+  GtContext context = { .threads = gt_device_threads (host) };
+  const GtCopyPlan plan = {
+    .target = target,
+    .source = source,
+    .target_dtype = GTENSOR_DTYPE_UINT8,
+    .source_dtype = GTENSOR_DTYPE_UINT8,
+    .loop = { .rank = 1, .shape = { (gint64) size }, .strides = { { 1 }, { 1 } } },
+  };
+
+  host->driver->kernels.copy (&context, &plan);
+}
+
+static void
 transfer (GtJob *job, GtensorDevice *to, gpointer target, GtensorDevice *from, gconstpointer source,
           gsize size)
 {
@@ -53,7 +69,8 @@ transfer (GtJob *job, GtensorDevice *to, gpointer target, GtensorDevice *from, g
       && (!between_gpus || gtensor_device_synchronize (from, &job->error))
       && gt_device_enter (mover, &previous, &job->error))
     {
-      mover->driver->transfer (mover->backend, target, source, size, gt_device_stream (mover));
+      mover->driver->transfer (mover->backend, target, source, size, gt_device_stream (mover),
+                               copy_on_host);
       if (gt_device_leave (mover, previous, &job->error) && between_gpus)
         gtensor_device_synchronize (to, &job->error);
     }

@@ -43,9 +43,9 @@ cpu_trim (GtensorBackend *self)
 
 static void
 cpu_transfer (GtensorBackend *self, gpointer target, gconstpointer source, gsize size,
-              gpointer stream)
+              gpointer stream, GtHostCopy copy)
 {
-  memcpy (target, source, size);
+  copy (target, source, size);
 }
 
 static void

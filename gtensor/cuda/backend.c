@@ -1,14 +1,10 @@
 /* The backend for NVIDIA GPUs. The runtime remembers a failed call, and `leave` reports it. */
 
 #include "gtensor/cuda/kernels.h"
-#include "gtensor/gtensor-backend-private.h"
+#include "gtensor/cuda/memory.h"
 #include "gtensor/gtensor-error-private.h"
 
-#include <cuda_runtime_api.h>
 #include <pthread.h>
-
-/* The pool keeps freed memory up to this share of the card, and leaves the rest to others. */
-#define POOL_KEEPS_ONE_IN 8
 
 G_DECLARE_FINAL_TYPE (GtensorCudaBackend, gtensor_cuda_backend, GTENSOR, CUDA_BACKEND,
                       GtensorBackend)
@@ -19,8 +15,7 @@ struct _GtensorCudaBackend
 
   int index;
   struct cudaDeviceProp properties;
-  gsize pool_is_made;
-  cudaMemPool_t pool;
+  GtCudaHeap heap;
 };
 
 G_DEFINE_FINAL_TYPE (GtensorCudaBackend, gtensor_cuda_backend, GTENSOR_TYPE_BACKEND)
@@ -80,74 +75,29 @@ cuda_describe (GtensorBackend *backend)
   return g_strdup_printf ("%s, %s", properties->name, memory);
 }
 
-/* Made on first use, so that listing devices starts no context on them. */
-static cudaMemPool_t
-get_pool (GtensorBackend *backend)
-{
-  GtensorCudaBackend *self = (GtensorCudaBackend *) backend;
-
-  if (g_once_init_enter (&self->pool_is_made))
-    {
-      guint64 kept = self->properties.totalGlobalMem / POOL_KEEPS_ONE_IN;
-      struct cudaMemPoolProps properties = {
-        .allocType = cudaMemAllocationTypePinned,
-        .location = { .type = cudaMemLocationTypeDevice, .id = self->index },
-      };
-
-      if (cudaMemPoolCreate (&self->pool, &properties) == cudaSuccess)
-        cudaMemPoolSetAttribute (self->pool, cudaMemPoolAttrReleaseThreshold, &kept);
-      g_once_init_leave (&self->pool_is_made, 1);
-    }
-  return self->pool;
-}
-
 static gboolean
 cuda_allocate (GtensorBackend *backend, gsize size, gpointer stream, gpointer *data)
 {
-  if (size > ((GtensorCudaBackend *) backend)->properties.totalGlobalMem)
-    return FALSE;
-
-  /* Kernels may read all of the aligned word that holds a byte. */
-  gsize whole_words = gt_round_up ((gint64) MAX (size, 1), 16);
-  cudaError_t status = cudaMallocFromPoolAsync (data, whole_words, get_pool (backend), stream);
-
-  /* Running out is the caller's to handle, so `leave` must not see it. */
-  if (status == cudaErrorMemoryAllocation)
-    cudaGetLastError ();
-  return status == cudaSuccess;
+  return gt_cuda_heap_allocate (&((GtensorCudaBackend *) backend)->heap, size, stream, data);
 }
 
 static void
 cuda_free (GtensorBackend *backend, gpointer data, gsize size, gpointer stream)
 {
-  cudaFreeAsync (data, stream);
+  gt_cuda_heap_free (&((GtensorCudaBackend *) backend)->heap, data, size, stream);
 }
 
 static void
 cuda_trim (GtensorBackend *backend)
 {
-  cudaDeviceSynchronize ();
-  cudaMemPoolTrimTo (get_pool (backend), 0);
-}
-
-static enum cudaMemoryType
-memory_type (gconstpointer data)
-{
-  struct cudaPointerAttributes attributes = { .type = cudaMemoryTypeUnregistered };
-
-  cudaPointerGetAttributes (&attributes, data);
-  return attributes.type;
+  gt_cuda_heap_trim (&((GtensorCudaBackend *) backend)->heap);
 }
 
 static void
 cuda_transfer (GtensorBackend *backend, gpointer target, gconstpointer source, gsize size,
-               gpointer stream)
+               gpointer stream, GtHostCopy copy)
 {
-  cudaMemcpyAsync (target, source, size, cudaMemcpyDefault, stream);
-
-  /* Only an upload from pageable memory has finished with the host's side by now. */
-  if (memory_type (source) != cudaMemoryTypeUnregistered)
-    cudaStreamSynchronize (stream);
+  gt_cuda_transfer (target, source, size, stream, copy);
 }
 
 static void
@@ -220,6 +170,8 @@ gtensor_backend_module_open (GError **error)
 
       self->index = index;
       cudaGetDeviceProperties (&self->properties, index);
+      self->heap.device = index;
+      self->heap.capacity = self->properties.totalGlobalMem;
       g_ptr_array_add (backends, self);
     }
   pthread_atfork (NULL, NULL, note_fork);

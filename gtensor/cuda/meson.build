@@ -47,7 +47,7 @@ foreach arch : archs
   nvcc_arguments += ['-gencode', f'arch=compute_@arch@,code=sm_@arch@']
 endforeach
 
-cuda_inputs = files('backend.c')
+cuda_inputs = files('backend.c', 'memory.c')
 foreach bits, sources : {'32': cuda_real_sources, '64': cuda_real_sources + cuda_sources}
   compiler = generator(
     nvcc,
