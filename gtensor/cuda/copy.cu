@@ -1,126 +1,237 @@
-/* Strided copies and casts. */
+/* Strided copies and casts. A `Word` only stands for the size of an element. */
 
-#include "gtensor/cuda/launch.cuh"
-#include "gtensor/math/cast.h"
+#include "gtensor/cuda/lanes.cuh"
+#include "gtensor/math/order.h"
 
 enum
 {
   STEPS_PER_THREAD = 8,
-  TILE_SIDE = 32,
-  TILE_ROWS_AT_ONCE = GT_BLOCK_THREADS / TILE_SIDE,
+  VECTORS_PER_THREAD = 4,
+  WARP = 32,
+  TILE_WARPS = GT_BLOCK_THREADS / WARP,
+  MAX_DEPTH = 4,
 };
 
-GT_INLINE void
-convert (const GtCopyPlan *plan, void *target, int64_t to, const void *source, int64_t from)
+/* Calls `body` with a word of `size` bytes. */
+template <typename Body>
+static void
+with_word (int size, Body body)
 {
-  if (plan->round)
-    gt_store_rounded (plan->target_dtype, target, to,
-                      gt_load_real (plan->source_dtype, source, from));
-  else
-    gt_cast_element (plan->target_dtype, target, to, plan->source_dtype, source, from);
+  size == 1   ? body (uint8_t ())
+  : size == 2 ? body (uint16_t ())
+  : size == 4 ? body (uint32_t ())
+              : body (uint64_t ());
 }
 
-/* A size of 0 stands for a change of dtype. */
-template <int size>
-static __global__ void
-copy_elements (const __grid_constant__ GtCopyPlan plan, int64_t count)
+/* Tests the dtypes once for all lanes. */
+template <typename To, typename From, int n>
+static __device__ __forceinline__ GtLanes<To, n>
+convert (const GtCopyPlan &plan, const GtLanes<From, n> &elements)
 {
-  const void *source = plan.source ? plan.source : &plan.constant;
+  const bool is_wide = sizeof (From) == 8 && gt_dtype_is_wide_integer (plan.source_dtype);
+  GtLanes<To, n> result = {};
+  GtReal reals[n] = {};
 
-  GT_GRID_STRIDE (step, count)
+  if constexpr (sizeof (To) == sizeof (From))
+    if (plan.target_dtype == plan.source_dtype)
+      return elements;
+
+#define LOAD_IF(name, Key)                                                                         \
+  if (sizeof (Key) == sizeof (From) && plan.source_dtype == (name))                                \
+    GT_UNROLLED_FOR (lane, n)                                                                      \
+      reals[lane] = gt_load_real (name, elements.at, lane);
+  GT_KEYED_DTYPES (LOAD_IF)
+
+#define STORE_IF(name, Key)                                                                        \
+  if (sizeof (Key) == sizeof (To) && plan.target_dtype == (name))                                  \
+    GT_UNROLLED_FOR (lane, n)                                                                      \
+      if (is_wide)                                                                                 \
+        gt_store_wide_integer (name, result.at, lane, elements.at[lane],                           \
+                               plan.source_dtype == GTENSOR_DTYPE_INT64                            \
+                                   && (int64_t) elements.at[lane] < 0);                            \
+      else if (plan.round)                                                                         \
+        gt_store_rounded (name, result.at, lane, reals[lane]);                                     \
+      else                                                                                         \
+        gt_store_real (name, result.at, lane, reals[lane]);
+  GT_KEYED_DTYPES (STORE_IF)
+  return result;
+}
+
+template <typename To, typename From>
+static __global__ void
+copy_to_block (const __grid_constant__ GtCopyPlan plan, const __grid_constant__ GtWalker source)
+{
+  constexpr int n = 16 / GT_MAX (sizeof (To), sizeof (From));
+
+  GT_GRID_STRIDE (vector, gt_ceil_div (source.steps, n))
+    gt_write_lanes ((To *) plan.target, vector, source.steps,
+                    convert<To> (plan, source.read<From, n> (vector, &plan.constant)));
+}
+
+template <typename To, typename From>
+static __global__ void
+copy_to_view (const __grid_constant__ GtCopyPlan plan, const __grid_constant__ GtWalker source,
+              const __grid_constant__ GtWalker target)
+{
+  const From *elements = (const From *) (plan.source ? plan.source : &plan.constant);
+
+  GT_GRID_STRIDE (step, source.steps)
     {
-      int64_t at[GT_LOOP_OPERANDS];
+      const GtLanes<From, 1> element = { elements[source.offset (0, step)] };
 
-      gt_loop_offsets (&plan.loop, plan.loop.rank, step, at);
-      if (size > 0)
-        gt_copy_element (size, plan.target, at[GT_COPY_TARGET], source, at[GT_COPY_SOURCE]);
-      else
-        convert (&plan, plan.target, at[GT_COPY_TARGET], source, at[GT_COPY_SOURCE]);
+      ((To *) plan.target)[target.offset (0, step)] = convert<To> (plan, element).at[0];
     }
 }
 
-/* Reads along the source's densest axis and writes along the target's, through shared memory.
- * `tiles` is the plan's loop with a step per tile on those two axes. */
-template <int size>
+static bool
+is_dense (const GtLoop &loop, int operand)
+{
+  for (int64_t axis = loop.rank - 1, stride = 1; axis >= 0; stride *= loop.shape[axis--])
+    if (loop.strides[operand][axis] != stride)
+      return false;
+  return true;
+}
+
+template <typename To, typename From>
+static void
+copy_in_order (GtContext *context, const GtCopyPlan &plan)
+{
+  const GtWalker source (plan.source, plan.loop, GT_COPY_SOURCE);
+
+  if (is_dense (plan.loop, GT_COPY_TARGET))
+    gt_launch_blocks (
+        context, copy_to_block<To, From>,
+        gt_vector_blocks (source.steps, GT_MAX (sizeof (To), sizeof (From)), VECTORS_PER_THREAD),
+        GT_BLOCK_THREADS, 0, plan, source);
+  else
+    gt_launch (context, copy_to_view<To, From>, gt_ceil_div (source.steps, STEPS_PER_THREAD), plan,
+               source, GtWalker (plan.target, plan.loop, GT_COPY_TARGET));
+}
+
+/* The source's densest axis is `down` and the target's `across`, apart from a pixel's `depth`
+ * channels, which are innermost on both sides. */
+typedef struct
+{
+  int down, across, depth;
+} Transposition;
+
+static bool
+find_transposition (const GtLoop &loop, Transposition *found)
+{
+  const int64_t *to = loop.strides[GT_COPY_TARGET], *from = loop.strides[GT_COPY_SOURCE];
+  const int last = loop.rank - 1;
+  const bool has_pixels = to[last] == 1 && from[last] == 1 && loop.shape[last] <= MAX_DEPTH;
+  const int across = last - has_pixels, depth = has_pixels ? (int) loop.shape[last] : 1;
+
+  for (int down = 0; down < across; down++)
+    if (gt_abs (from[down]) == depth && gt_abs (from[across]) > depth
+        && GT_MIN (loop.shape[down], loop.shape[across]) >= WARP / 2)
+      {
+        *found = { down, across, depth };
+        return true;
+      }
+  return false;
+}
+
+template <typename Word> struct Tile
+{
+  static constexpr int side = sizeof (Word) < 4 ? 2 * WARP : WARP;
+  static constexpr int padding = GT_MAX (4 / sizeof (Word), 1);
+};
+
+/* Reads down a tile's columns and writes along its rows, through shared memory. `tiles` is the
+ * plan's loop with a step per tile, whose third operand counts tiles in the plane. */
+template <typename Word>
 static __global__ void
 copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant__ GtLoop tiles,
-                 int down)
+                 Transposition axes, GtDivisor channels)
 {
-  __shared__ GtElement tile[TILE_SIDE][TILE_SIDE + 1];
-  const int across = plan.loop.rank - 1;
+  extern __shared__ GtElement shared[];
+  constexpr int side = Tile<Word>::side, each = side / TILE_WARPS;
+  const int depth = axes.depth, pitch = side * depth + Tile<Word>::padding;
   const int64_t *to = plan.loop.strides[GT_COPY_TARGET], *from = plan.loop.strides[GT_COPY_SOURCE];
-  const int lane = threadIdx.x;
+  Word *tile = (Word *) shared, words[each];
 
   GT_BLOCK_STRIDE (step, gt_loop_size (&tiles))
     {
       int64_t at[GT_LOOP_OPERANDS];
       gt_loop_offsets (&tiles, tiles.rank, step, at);
 
-      /* The third operand counts tiles in the plane. */
-      int64_t top = at[2];
-      int64_t columns =
-          plan.loop.shape[across] - gt_take_digit (&top, tiles.shape[across]) * TILE_SIDE;
-      int64_t rows = plan.loop.shape[down] - top * TILE_SIDE;
+      const int64_t left = gt_take_digit (&at[2], tiles.shape[axes.across]) * side;
+      const int columns = (int) GT_MIN (plan.loop.shape[axes.across] - left, side);
+      const int rows = (int) GT_MIN (plan.loop.shape[axes.down] - at[2] * side, side);
 
-      for (int column = threadIdx.y; column < GT_MIN (columns, TILE_SIDE);
-           column += TILE_ROWS_AT_ONCE)
+      for (int i = threadIdx.x; i < rows * depth; i += WARP)
         {
-          int64_t source = at[GT_COPY_SOURCE] + lane * from[down] + column * from[across];
-          if (lane < rows && size > 0)
-            gt_copy_element (size, &tile[lane][column], 0, plan.source, source);
-          else if (lane < rows)
-            convert (&plan, &tile[lane][column], 0, plan.source, source);
+          int32_t row = i;
+          const int channel = channels.take_digit (&row);
+          const Word *source =
+              (const Word *) plan.source + at[GT_COPY_SOURCE] + row * from[axes.down] + channel;
+
+          GT_UNROLLED_FOR (k, each)
+            words[k] = source[GT_MIN ((int) threadIdx.y + k * TILE_WARPS, columns - 1)
+                              * from[axes.across]];
+          GT_UNROLLED_FOR (k, each)
+            tile[row * pitch + (threadIdx.y + k * TILE_WARPS) * depth + channel] = words[k];
         }
       __syncthreads ();
-      for (int row = threadIdx.y; row < GT_MIN (rows, TILE_SIDE) && lane < columns;
-           row += TILE_ROWS_AT_ONCE)
-        gt_copy_element (size > 0 ? size : gt_dtype_size (plan.target_dtype), plan.target,
-                         at[GT_COPY_TARGET] + row * to[down] + lane * to[across], &tile[row][lane],
-                         0);
+      for (int i = threadIdx.x; i < columns * depth; i += WARP)
+        {
+          int32_t column = i;
+          const int channel = channels.take_digit (&column);
+          Word *target =
+              (Word *) plan.target + at[GT_COPY_TARGET] + column * to[axes.across] + channel;
+
+          GT_UNROLLED_FOR (k, each)
+            if (const int row = threadIdx.y + k * TILE_WARPS; row < rows)
+              target[row * to[axes.down]] = tile[row * pitch + i];
+        }
       __syncthreads ();
     }
 }
 
-/* The source's densest axis, if it is not the target's and both are long enough to tile. */
-static int
-find_transposed_axis (const GtLoop *loop)
-{
-  const int64_t *from = loop->strides[GT_COPY_SOURCE];
-  const int across = loop->rank - 1;
-
-  for (int axis = 0; axis < across; axis++)
-    if (gt_abs (from[axis]) == 1 && gt_abs (from[across]) > 1
-        && GT_MIN (loop->shape[axis], loop->shape[across]) >= TILE_SIDE / 2)
-      return axis;
-  return -1;
-}
-
-template <int size>
+template <typename Word>
 static void
-launch (GtContext *context, const GtCopyPlan *plan)
+transpose (GtContext *context, const GtCopyPlan &plan, Transposition axes)
 {
-  const int down = find_transposed_axis (&plan->loop), across = plan->loop.rank - 1;
-  const int64_t count = gt_loop_size (&plan->loop);
+  const int side = Tile<Word>::side;
+  GtLoop tiles = plan.loop;
 
-  if (down < 0)
+  tiles.rank = axes.across + 1;
+  memset (tiles.strides[2], 0, sizeof tiles.strides[2]);
+  for (int axis : { axes.down, axes.across })
     {
-      gt_launch (context, copy_elements<size>, gt_ceil_div (count, STEPS_PER_THREAD), *plan, count);
-      return;
-    }
-
-  GtLoop tiles = plan->loop;
-  for (int axis = 0; axis < tiles.rank; axis++)
-    {
-      int side = axis == down || axis == across ? TILE_SIDE : 1;
-
       tiles.shape[axis] = gt_ceil_div (tiles.shape[axis], side);
       tiles.strides[GT_COPY_TARGET][axis] *= side;
       tiles.strides[GT_COPY_SOURCE][axis] *= side;
-      tiles.strides[2][axis] = axis == across;
     }
-  tiles.strides[2][down] = tiles.shape[across];
-  gt_launch_blocks (context, copy_transposed<size>, gt_loop_size (&tiles),
-                    dim3 (TILE_SIDE, TILE_ROWS_AT_ONCE), 0, *plan, tiles, down);
+  tiles.strides[2][axes.across] = 1;
+  tiles.strides[2][axes.down] = tiles.shape[axes.across];
+  gt_launch_blocks (context, copy_transposed<Word>, gt_loop_size (&tiles), dim3 (WARP, TILE_WARPS),
+                    side * (side * axes.depth + Tile<Word>::padding) * sizeof (Word), plan, tiles,
+                    axes, GtDivisor (axes.depth));
+}
+
+/* By way of a block in the target's order. */
+static void
+transpose_and_cast (GtContext *context, const GtCopyPlan &plan)
+{
+  GtCopyPlan first = plan, second = plan;
+  int64_t count = 1;
+
+  for (int axis = plan.loop.rank - 1; axis >= 0; count *= plan.loop.shape[axis--])
+    first.loop.strides[GT_COPY_TARGET][axis] = second.loop.strides[GT_COPY_SOURCE][axis] = count;
+  if (is_dense (plan.loop, GT_COPY_TARGET))
+    second.loop = { 1, { count }, { { 1 }, { 1 } } };
+
+  first.target_dtype = plan.source_dtype;
+  second.source = first.target =
+      context->allocate (context, count * gt_dtype_size (plan.source_dtype));
+  if (first.target)
+    {
+      gt_cuda_copy (context, &first);
+      gt_cuda_copy (context, &second);
+    }
 }
 
 static bool
@@ -132,25 +243,25 @@ is_one_repeated_byte (const GtElement *element, int size)
 void
 gt_cuda_copy (GtContext *context, const GtCopyPlan *plan)
 {
-  const GtLoop *loop = &plan->loop;
-  const int size =
-      plan->target_dtype == plan->source_dtype ? gt_dtype_size (plan->target_dtype) : 0;
-  const bool into_block = size > 0 && loop->rank == 1 && loop->strides[GT_COPY_TARGET][0] == 1;
+  const GtLoop &loop = plan->loop;
+  const int size = gt_dtype_size (plan->source_dtype);
+  const bool casts = plan->target_dtype != plan->source_dtype;
+  const bool into_block = !casts && loop.rank == 1 && is_dense (loop, GT_COPY_TARGET);
+  Transposition axes = {};
 
   if (into_block && !plan->source && is_one_repeated_byte (&plan->constant, size))
-    cudaMemsetAsync (plan->target, plan->constant.bytes[0], loop->shape[0] * size,
+    cudaMemsetAsync (plan->target, plan->constant.bytes[0], loop.shape[0] * size,
                      gt_stream (context));
-  else if (into_block && plan->source && loop->strides[GT_COPY_SOURCE][0] == 1)
-    cudaMemcpyAsync (plan->target, plan->source, loop->shape[0] * size, cudaMemcpyDeviceToDevice,
+  else if (into_block && plan->source && is_dense (loop, GT_COPY_SOURCE))
+    cudaMemcpyAsync (plan->target, plan->source, loop.shape[0] * size, cudaMemcpyDeviceToDevice,
                      gt_stream (context));
-  else if (size == 1)
-    launch<1> (context, plan);
-  else if (size == 2)
-    launch<2> (context, plan);
-  else if (size == 4)
-    launch<4> (context, plan);
-  else if (size == 8)
-    launch<8> (context, plan);
+  else if (!find_transposition (loop, &axes))
+    with_word (size, [&] (auto from) {
+      with_word (gt_dtype_size (plan->target_dtype),
+                 [&] (auto to) { copy_in_order<decltype (to), decltype (from)> (context, *plan); });
+    });
+  else if (casts)
+    transpose_and_cast (context, *plan);
   else
-    launch<0> (context, plan);
+    with_word (size, [&] (auto word) { transpose<decltype (word)> (context, *plan, axes); });
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "gtensor/cuda/divisor.cuh"
 #include "gtensor/cuda/launch.cuh"
 #include "gtensor/math/walk.h"
 
@@ -18,58 +19,86 @@ gt_is_aligned (const void *pointer, size_t bytes)
   return (uintptr_t) pointer % bytes == 0;
 }
 
-/* Lanes past the last step repeat it. */
-template <typename Element>
-static __device__ __noinline__ uint4
-gt_read_scattered (const GtTensorWalk &walk, const Element *data, int64_t step, int64_t steps)
+/* One operand of a loop, made on the host. Its axes run from the innermost outwards. */
+struct GtWalker
 {
-  const int64_t stride = gt_walk_stride (&walk), width = gt_walk_width (&walk);
-  const Element *at = data + gt_loop_offset (&walk.loop, 0, step);
-  int64_t left = width - gt_walk_column (&walk, step);
-  GtLanes<Element> lanes;
-
-  if (left >= lanes.count && stride == 1 && gt_is_aligned (at, 16))
-    return *(const uint4 *) at;
-
-  if (left >= lanes.count)
-    GT_UNROLLED_FOR (lane, lanes.count)
-      lanes.at[lane] = at[lane * stride];
-  else
-    GT_UNROLLED_FOR (lane, lanes.count)
-      {
-        lanes.at[lane] = *at;
-        if (step + lane + 1 >= steps)
-          continue;
-        at = --left > 0 ? at + stride : data + gt_loop_offset (&walk.loop, 0, step + lane + 1);
-        left = left > 0 ? left : width;
-      }
-  return *(uint4 *) &lanes;
-}
-
-/* A thread's access to a walk of `steps` elements. */
-template <typename Element> struct GtWalker
-{
-  const GtTensorWalk &walk;
-  const Element *data;
+  const void *data;
   int64_t steps;
-  int64_t whole_vectors; /* those that one aligned load fetches */
+  int64_t dense_steps; /* all if they lie side by side from an aligned address, or else none */
+  int rank;
+  GtDivisor lengths[GTENSOR_MAX_RANK];
+  int64_t strides[GTENSOR_MAX_RANK] = {};
 
-  __device__
-  GtWalker (const GtTensorWalk &walk, const void *data, int64_t steps)
-      : walk (walk), data ((const Element *) data), steps (steps),
-        whole_vectors (gt_walk_is_dense (&walk) && gt_is_aligned (data, 16)
-                           ? steps / GtLanes<Element>::count
-                           : 0)
+  GtWalker (const void *data, const GtLoop &loop, int operand)
+      : data (data), steps (gt_loop_size (&loop)), rank (loop.rank)
   {
+    for (int axis = 0; axis < rank; axis++)
+      {
+        lengths[axis] = GtDivisor (loop.shape[rank - 1 - axis]);
+        strides[axis] = loop.strides[operand][rank - 1 - axis];
+      }
+    dense_steps = rank == 1 && strides[0] == 1 && data && gt_is_aligned (data, 16) ? steps : 0;
   }
 
-  __device__ __forceinline__ GtLanes<Element>
-  operator[] (int64_t vector) const
+  GtWalker (const GtTensorWalk &walk) : GtWalker (walk.data, walk.loop, 0) {}
+
+  /* Where the axes from `first` on put their step `step`. */
+  __device__ __forceinline__ int64_t
+  offset (int first, int64_t step) const
   {
-    uint4 bits = vector < whole_vectors
-                     ? ((const uint4 *) data)[vector]
-                     : gt_read_scattered (walk, data, vector * GtLanes<Element>::count, steps);
-    return *(GtLanes<Element> *) &bits;
+    int64_t sum = 0;
+
+    GT_ROLLED
+    for (int axis = first; axis < rank; axis++)
+      sum += lengths[axis].take_digit (&step) * strides[axis];
+    return sum;
+  }
+
+  /* Lanes past the last step repeat it. */
+  template <typename Element, int n>
+  __device__ __noinline__ uint4
+  read_one_by_one (const Element *base, int64_t step) const
+  {
+    GtLanes<Element> lanes = {};
+
+    GT_ROLLED
+    for (int lane = 0; lane < n; lane++)
+      lanes.at[lane] = base[offset (0, GT_MIN (step + lane, steps - 1))];
+    return *(uint4 *) &lanes;
+  }
+
+  /* A walk with no data of its own reads `stand_in`. */
+  template <typename Element, int n = GtLanes<Element>::count>
+  __device__ __forceinline__ GtLanes<Element, n>
+  read (int64_t vector, const void *stand_in = NULL) const
+  {
+    const Element *base = (const Element *) (data ? data : stand_in);
+    int64_t rest = vector * n;
+
+    if (rest + n <= dense_steps)
+      return ((const GtLanes<Element, n> *) data)[vector];
+
+    const int64_t width = lengths[0].divisor, height = lengths[1].divisor;
+    const int64_t column = lengths[0].take_digit (&rest), row = lengths[1].take_digit (&rest);
+    if ((height - row) * width - column < n)
+      {
+        const uint4 bits = read_one_by_one<Element, n> (base, vector * n);
+        return *(const GtLanes<Element, n> *) &bits;
+      }
+
+    const Element *at = base + column * strides[0] + row * strides[1] + offset (2, rest);
+    const int64_t to_next_row = strides[1] - (width - 1) * strides[0];
+    const int narrow_width = (int) GT_MIN (width, n);
+    int left = (int) GT_MIN (width - column, n);
+    GtLanes<Element, n> lanes;
+
+    GT_UNROLLED_FOR (lane, n)
+      {
+        lanes.at[lane] = *at;
+        at += --left > 0 ? strides[0] : to_next_row;
+        left = left > 0 ? left : narrow_width;
+      }
+    return lanes;
   }
 };
 
@@ -89,26 +118,26 @@ gt_write_lanes (Element *data, int64_t vector, int64_t steps, const GtLanes<Elem
 /* Runs `body (vector, lanes)` over a walk. Where it is dense, `at_once` loads are under way. */
 template <typename Element, int at_once, typename Body>
 static __device__ __forceinline__ void
-gt_for_each_vector (const GtTensorWalk &walk, int64_t steps, Body body)
+gt_for_each_vector (const GtWalker &walker, Body body)
 {
-  const GtWalker<Element> walker (walk, walk.data, steps);
-  const int64_t vectors = gt_ceil_div (steps, GtLanes<Element>::count);
+  const int64_t vectors = gt_ceil_div (walker.steps, GtLanes<Element>::count);
+  const int64_t whole_vectors = walker.dense_steps / GtLanes<Element>::count;
   const int64_t threads = (int64_t) gridDim.x * blockDim.x;
   int64_t vector = (int64_t) blockIdx.x * blockDim.x + threadIdx.x;
 
-  for (; at_once > 1 && vector + (at_once - 1) * threads < walker.whole_vectors;
+  for (; at_once > 1 && vector + (at_once - 1) * threads < whole_vectors;
        vector += at_once * threads)
     {
       uint4 bits[at_once];
 
       GT_UNROLLED_FOR (k, at_once)
-        bits[k] = ((const uint4 *) walk.data)[vector + k * threads];
+        bits[k] = ((const uint4 *) walker.data)[vector + k * threads];
       GT_UNROLLED_FOR (k, at_once)
         body (vector + k * threads, *(GtLanes<Element> *) &bits[k]);
     }
 #pragma unroll 1
   for (; vector < vectors; vector += threads)
-    body (vector, walker[vector]);
+    body (vector, walker.read<Element> (vector));
 }
 
 /* Enough blocks to fill the GPU, and then to give each thread about `each` vectors. */

@@ -14,7 +14,8 @@ enum
  * sorted into bins afterwards. */
 template <GtensorDtype dtype, typename Key>
 static __global__ void
-histogram (const __grid_constant__ GtHistogramPlan plan, int slots)
+histogram (const __grid_constant__ GtHistogramPlan plan, const __grid_constant__ GtWalker walker,
+           int slots)
 {
   extern __shared__ unsigned tally[];
   unsigned long long *result = (unsigned long long *) plan.result;
@@ -24,21 +25,20 @@ histogram (const __grid_constant__ GtHistogramPlan plan, int slots)
     tally[slot] = 0;
   __syncthreads ();
 
-  gt_for_each_vector<Key, 2> (
-      plan.elements, plan.count, [&] (int64_t vector, GtLanes<Key> elements) {
-        const int valid = (int) GT_MIN (plan.count - vector * elements.count, elements.count);
+  gt_for_each_vector<Key, 2> (walker, [&] (int64_t vector, GtLanes<Key> elements) {
+    const int valid = (int) GT_MIN (plan.count - vector * elements.count, elements.count);
 
-        GT_UNROLLED_FOR (lane, elements.count)
-          {
-            int slot = by_bits ? (uint8_t) elements.at[lane]
-                               : gt_bins_find (&plan.bins, gt_load_real (dtype, elements.at, lane));
+    GT_UNROLLED_FOR (lane, elements.count)
+      {
+        int slot = by_bits ? (uint8_t) elements.at[lane]
+                           : gt_bins_find (&plan.bins, gt_load_real (dtype, elements.at, lane));
 
-            if (lane < valid && (by_bits || slot < slots))
-              atomicAdd (&tally[slot], 1);
-            else if (lane < valid && slot < plan.bins.count)
-              atomicAdd (&result[slot], 1);
-          }
-      });
+        if (lane < valid && (by_bits || slot < slots))
+          atomicAdd (&tally[slot], 1);
+        else if (lane < valid && slot < plan.bins.count)
+          atomicAdd (&result[slot], 1);
+      }
+  });
 
   __syncthreads ();
   for (int slot = threadIdx.x; slot < slots; slot += blockDim.x)
@@ -61,7 +61,8 @@ gt_cuda_histogram (GtContext *context, const GtHistogramPlan *plan)
   if (plan->dtype == (name))                                                                       \
     gt_launch_blocks (context, histogram<name, Key>,                                               \
                       gt_vector_blocks (plan->count, size, VECTORS_PER_TALLYING_THREAD),           \
-                      GT_BLOCK_THREADS, slots * sizeof (unsigned), *plan, slots);
+                      GT_BLOCK_THREADS, slots * sizeof (unsigned), *plan,                          \
+                      GtWalker (plan->elements), slots);
   GT_KEYED_DTYPES (HISTOGRAM_IF)
 }
 
@@ -98,23 +99,24 @@ find_levels (const GtWindowPlan &plan, const GtLanes<Key, n> &elements, int (&le
 
 template <typename Key, int bytes>
 static __global__ void
-window_to_pixels (const __grid_constant__ GtWindowPlan plan)
+window_to_pixels (const __grid_constant__ GtWindowPlan plan,
+                  const __grid_constant__ GtWalker walker)
 {
-  gt_for_each_vector<Key, 1> (plan.elements, plan.count,
-                              [&] (int64_t vector, GtLanes<Key> elements) {
-                                int levels[GtLanes<Key>::count] = {};
+  gt_for_each_vector<Key, 1> (walker, [&] (int64_t vector, GtLanes<Key> elements) {
+    int levels[GtLanes<Key>::count] = {};
 
-                                find_levels (plan, elements, levels);
-                                write_entries<bytes> (plan, vector, levels);
-                              });
+    find_levels (plan, elements, levels);
+    write_entries<bytes> (plan, vector, levels);
+  });
 }
 
 static __global__ void
-window_to_any_entries (const __grid_constant__ GtWindowPlan plan)
+window_to_any_entries (const __grid_constant__ GtWindowPlan plan,
+                       const __grid_constant__ GtWalker walker)
 {
   GT_GRID_STRIDE (step, plan.count)
     {
-      int64_t at = gt_loop_offset (&plan.elements.loop, 0, step);
+      int64_t at = walker.offset (0, step);
       int level = gt_ramp_level (&plan.window, gt_load_real (plan.dtype, plan.elements.data, at));
 
       memcpy (plan.result + step * plan.entry_bytes, plan.table + level * plan.entry_bytes,
@@ -134,7 +136,7 @@ launch_window (GtContext *context, const GtWindowPlan *plan)
 
   gt_launch_blocks (context, kernel,
                     gt_vector_blocks (plan->count, sizeof (Key), VECTORS_PER_THREAD),
-                    GT_BLOCK_THREADS, 0, *plan);
+                    GT_BLOCK_THREADS, 0, *plan, GtWalker (plan->elements));
 }
 
 void

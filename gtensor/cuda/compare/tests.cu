@@ -5,7 +5,7 @@
 enum
 {
   IN_FLIGHT = 4,
-  VECTORS_PER_THREAD = 16,
+  VECTORS_PER_THREAD = 8,
   MAX_PERIOD = 1024,
 };
 
@@ -57,29 +57,29 @@ test_lanes (const GtComparePlan &plan, GtTest test, const GtLanes<Key, n> &eleme
   return result;
 }
 
-/* Covers the steps from `first_vector` on, in any layout. If `repeats`, the grid is a multiple of
- * the operands' period: a thread sees the same ones at every step. */
+typedef struct
+{
+  GtWalker elements, first, second;
+} Operands;
+
+/* For any layout. If `repeats`, the grid is a multiple of the period of `first` and `second`: a
+ * thread sees the same ones at every step. */
 template <GtensorDtype dtype, typename Key>
 static __global__ void
-compare (const __grid_constant__ GtComparePlan plan, int64_t first_vector, bool repeats)
+compare (const __grid_constant__ GtComparePlan plan, const __grid_constant__ Operands operands,
+         bool repeats)
 {
-  const GtWalker<Key> elements (plan.elements, plan.elements.data, plan.count);
-  const GtWalker<Key> firsts (plan.first, plan.first.data ? plan.first.data : plan.bounds[0],
-                              plan.count);
-  const GtWalker<Key> seconds (plan.second, plan.second.data ? plan.second.data : plan.bounds[1],
-                               plan.count);
   GtLanes<Key> first = {}, second = {};
   bool known = false;
 
-  GT_GRID_STRIDE (step, gt_ceil_div (plan.count, first.count) - first_vector)
+  GT_GRID_STRIDE (vector, gt_ceil_div (plan.count, first.count))
     {
-      const int64_t vector = first_vector + step;
-      const GtLanes<Key> lanes = elements[vector];
+      const GtLanes<Key> lanes = operands.elements.read<Key> (vector);
 
       if (!known)
-        first = firsts[vector];
+        first = operands.first.read<Key> (vector, plan.bounds[0]);
       if (!known && plan.test == GT_TEST_WITHIN)
-        second = seconds[vector];
+        second = operands.second.read<Key> (vector, plan.bounds[1]);
       known = repeats;
       gt_write_lanes (plan.result, vector, plan.count,
                       test_lanes<dtype> (plan, plan.test, lanes, first, second));
@@ -93,7 +93,8 @@ template <typename Key> struct Pattern
   unsigned period;
 };
 
-/* Covers whole vectors of aligned, dense operands. The block is a multiple of the period. */
+/* For aligned, dense operands, whose last vector may be partly theirs. The block is a multiple of
+ * the period. */
 template <GtensorDtype dtype, typename Key, GtTest test>
 static __global__ void
 compare_dense (const __grid_constant__ GtComparePlan plan,
@@ -115,9 +116,16 @@ compare_dense (const __grid_constant__ GtComparePlan plan,
                                          : ((const uint4 *) plan.first.data)[vector];
     }
   GT_UNROLLED_FOR (k, IN_FLIGHT)
-    if (first + k * blockDim.x < vectors)
-      ((GtLanes<uint8_t, Lanes::count> *) plan.result)[first + k * blockDim.x] =
+    {
+      const int64_t vector = first + k * blockDim.x;
+      const auto passes =
           test_lanes<dtype> (plan, test, *(Lanes *) &elements[k], *(Lanes *) &others[k], high);
+
+      if (vector < vectors - 1)
+        ((GtLanes<uint8_t, Lanes::count> *) plan.result)[vector] = passes;
+      else if (vector == vectors - 1)
+        gt_write_lanes (plan.result, vector, plan.count, passes);
+    }
 }
 
 static bool
@@ -126,20 +134,20 @@ is_dense (const GtTensorWalk &walk)
   return gt_walk_is_dense (&walk) && walk.data && gt_is_aligned (walk.data, 16);
 }
 
-/* Returns how many vectors it has covered. */
+/* Returns whether the operands suit it. */
 template <GtensorDtype dtype, typename Key>
-static int64_t
+static bool
 launch_dense (GtContext *context, const GtComparePlan *plan, int64_t period)
 {
   const int lanes = GtLanes<Key>::count,
             threads = period == 3 ? 3 * GT_BLOCK_THREADS / 4 : GT_BLOCK_THREADS;
-  const int64_t vectors = plan->count / lanes;
+  const int64_t vectors = gt_ceil_div (plan->count, lanes);
   const bool within = plan->test == GT_TEST_WITHIN;
   Pattern<Key> pattern = { {}, {}, (unsigned) period };
 
   if (!is_dense (plan->elements) || !gt_is_aligned (plan->result, lanes)
       || !(within ? period > 0 && !plan->first.data : is_dense (plan->first)))
-    return 0;
+    return false;
 
   for (int i = 0; within && i < period * lanes; i++)
     {
@@ -157,7 +165,7 @@ launch_dense (GtContext *context, const GtComparePlan *plan, int64_t period)
                                         : kernel;
   gt_launch_blocks (context, kernel, gt_ceil_div (vectors, IN_FLIGHT * threads), threads, 0, *plan,
                     pattern, vectors);
-  return vectors;
+  return true;
 }
 
 template <GtensorDtype dtype, typename Key>
@@ -166,12 +174,12 @@ launch (GtContext *context, const GtComparePlan *plan)
 {
   const int64_t period = gt_walk_period (&plan->first);
   const bool repeats = period > 0 && period <= MAX_PERIOD;
-  const int64_t done = launch_dense<dtype, Key> (context, plan, period);
-  const int64_t blocks =
-      gt_vector_blocks (plan->count - done * GtLanes<Key>::count, sizeof (Key), VECTORS_PER_THREAD);
+  const int64_t blocks = gt_vector_blocks (plan->count, sizeof (Key), VECTORS_PER_THREAD);
 
-  gt_launch_blocks (context, compare<dtype, Key>, repeats ? gt_round_up (blocks, period) : blocks,
-                    GT_BLOCK_THREADS, 0, *plan, done, repeats);
+  if (!launch_dense<dtype, Key> (context, plan, period))
+    gt_launch_blocks (context, compare<dtype, Key>, repeats ? gt_round_up (blocks, period) : blocks,
+                      GT_BLOCK_THREADS, 0, *plan,
+                      Operands{ plan->elements, plan->first, plan->second }, repeats);
 }
 
 void

@@ -36,13 +36,13 @@ true_bits (const GtMask &mask, int64_t first)
   return bits;
 }
 
-/* A warp to a tile. */
+/* A warp to a tile, from the last, which leaves the first in the cache for the next pass. */
 static __global__ void
 count_tiles (const __grid_constant__ GtMask mask, int64_t tiles)
 {
   GT_GRID_STRIDE (step, tiles * WARP)
     {
-      const int64_t tile = step / WARP,
+      const int64_t tile = tiles - 1 - step / WARP,
                     first = tile * GT_MASK_TILE + step % WARP * BYTES_PER_THREAD;
       int count = 0;
 

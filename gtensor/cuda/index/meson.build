@@ -1,1 +1,1 @@
-cuda_sources += files('compact.cu', 'move.cu', 'reduce.cu', 'scatter.cu')
+cuda_sources += files('compact.cu', 'move.cu', 'reduce.cu', 'regions.cu', 'scatter.cu')

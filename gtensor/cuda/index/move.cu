@@ -56,7 +56,7 @@ gt_cuda_locate (GtContext *context, const GtLocatePlan *plan)
 /* Each thread starts the loads of several steps before it waits for any. */
 template <typename Word, typename Offset, bool scatters>
 static __global__ void
-move (const __grid_constant__ GtSteps steps, bool fills, Word fill)
+move (const __grid_constant__ GtSteps steps, bool fills, Word fill, GtTraces traces)
 {
   const GtMovePlan &plan = steps.plan;
   const Offset count = (Offset) steps.count,
@@ -88,22 +88,23 @@ move (const __grid_constant__ GtSteps steps, bool fills, Word fill)
       if (places[k] == GT_BAD_PLACE && plan.fault)
         *plan.fault = 1;
     }
+
+  /* One step of each item has nothing added to its offset. */
+  GT_UNROLLED_FOR (k, scatters ? IN_FLIGHT : 0)
+    if (traces.once && first + k * GT_BLOCK_THREADS < count && places[k] >= 0
+        && at[k].in_tensor == places[k] * (Offset) plan.places.stride)
+      traces.leave (places[k]);
 }
 
 template <typename Word>
 static void
-launch_move (GtContext *context, const GtMovePlan &plan, GtDirection direction)
+launch_move (GtContext *context, const GtMovePlan &plan, GtDirection direction, GtTraces traces)
 {
   const GtSteps steps (plan);
-  Word fill;
-
-  for (size_t i = 0; i < sizeof fill; i++)
-    ((unsigned char *) &fill)[i] = plan.fill.bytes[i % gt_dtype_size (plan.dtype)];
-
   auto plain = direction == GT_SCATTER ? move<Word, int32_t, true> : move<Word, int32_t, false>;
   auto general = direction == GT_SCATTER ? move<Word, int64_t, true> : move<Word, int64_t, false>;
   gt_launch (context, steps.is_plain () ? plain : general, gt_ceil_div (steps.count, IN_FLIGHT),
-             steps, direction == GT_GATHER, fill);
+             steps, direction == GT_GATHER, gt_fill_word<Word> (plan), traces);
 }
 
 /* Recasts the plan in elements of twice `size` bytes, if its rows are made of aligned pairs. */
@@ -137,18 +138,20 @@ pair_elements (GtMovePlan *plan, int size)
 }
 
 void
-gt_move_rows (GtContext *context, GtMovePlan plan, GtDirection direction)
+gt_move_rows (GtContext *context, GtMovePlan plan, GtDirection direction, GtTraces traces)
 {
   int size = gt_dtype_size (plan.dtype);
 
   while (size < MAX_WORD && pair_elements (&plan, size))
     size *= 2;
+  if (direction != GT_SCATTER && gt_gather_by_regions (context, plan, size, direction == GT_GATHER))
+    return;
 
   (size == 1   ? launch_move<uint8_t>
    : size == 2 ? launch_move<uint16_t>
    : size == 4 ? launch_move<uint32_t>
    : size == 8 ? launch_move<uint64_t>
-               : launch_move<uint4>) (context, plan, direction);
+               : launch_move<uint4>) (context, plan, direction, traces);
 }
 
 void

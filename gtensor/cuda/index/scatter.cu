@@ -10,8 +10,7 @@ enum
   MAX_PLACES_PER_ITEM_FOR_TABLE = 4,
   OWNERS_IN_CACHE = 6 << 20,
   MAX_PASSES = 12,
-  MARKS_PER_ITEM = 16,
-  MARKS_PER_WORD = 16,
+  TRACES_PER_ITEM = 16,
 };
 
 /* Many items: a table has the owner of every place. */
@@ -90,37 +89,23 @@ from_owners (const GtMovePlan &plan, const int32_t *owners)
   return reverse;
 }
 
-/* Few items: two bits per hashed place find those that may have a rival, and only these go through
- * a hash table of owners. */
+/* Few items: all are written in any order. Those whose traces show a possible rival then go through
+ * a hash table of owners, and the winners are written again. */
 
 typedef struct
 {
   GtPlaces places;
-  unsigned *marks; /* seen, and seen again */
-  uint64_t mark_mask;
+  GtTraces traces;
   int32_t *owners; /* never full */
   int owner_bits;
 } Contest;
 
-static __device__ __forceinline__ unsigned *
-find_marks (const Contest &contest, int64_t place, unsigned *seen)
-{
-  const uint64_t mark = place & contest.mark_mask;
-
-  *seen = 1U << mark % MARKS_PER_WORD * 2;
-  return &contest.marks[mark / MARKS_PER_WORD];
-}
-
-/* The slot with the owner of an item's place, or NULL if the item has no rival. */
+/* The slot with the owner of an item's place. */
 static __device__ int32_t *
 find_owner (const Contest &contest, int32_t item, int64_t place)
 {
   const uint64_t last = (1ULL << contest.owner_bits) - 1;
-  unsigned seen;
-  const unsigned marks = *find_marks (contest, place, &seen);
 
-  if (!(marks & seen << 1))
-    return NULL;
   for (uint64_t slot = place * 0x9e3779b97f4a7c15 >> (64 - contest.owner_bits);;
        slot = (slot + 1) & last)
     {
@@ -132,30 +117,16 @@ find_owner (const Contest &contest, int32_t item, int64_t place)
 }
 
 static __global__ void
-mark_places (const __grid_constant__ Contest contest)
-{
-  GT_GRID_STRIDE (item, contest.places.count)
-    if (const int64_t place = gt_place_of (&contest.places, item); place >= 0)
-      {
-        unsigned seen, *marks = find_marks (contest, place, &seen);
-
-        if (atomicOr (marks, seen) & seen)
-          atomicOr (marks, seen << 1);
-      }
-}
-
-/* Gives a place to each item that has no rival, and lets the others claim theirs. */
-static __global__ void
 claim_contested (const __grid_constant__ Contest contest, int64_t *won)
 {
   GT_GRID_STRIDE (item, contest.places.count)
     {
       const int64_t place = gt_place_of (&contest.places, item);
-      int32_t *owner = place < 0 ? NULL : find_owner (contest, (int32_t) item, place);
+      const bool contested = place >= 0 && contest.traces.may_repeat (place);
 
-      won[item] = owner ? GT_BAD_PLACE : GT_MAX (place, GT_NO_PLACE);
-      if (owner)
-        atomicMax (owner, (int32_t) item);
+      won[item] = contested ? place : GT_NO_PLACE;
+      if (contested)
+        atomicMax (find_owner (contest, (int32_t) item, place), (int32_t) item);
     }
 }
 
@@ -163,13 +134,8 @@ static __global__ void
 settle_contested (const __grid_constant__ Contest contest, int64_t *won)
 {
   GT_GRID_STRIDE (item, contest.places.count)
-    if (won[item] == GT_BAD_PLACE)
-      {
-        const int64_t place = gt_place_of (&contest.places, item);
-        const int32_t *owner = find_owner (contest, (int32_t) item, place);
-
-        won[item] = owner && *owner == item ? place : GT_NO_PLACE;
-      }
+    if (won[item] >= 0 && *find_owner (contest, (int32_t) item, won[item]) != item)
+      won[item] = GT_NO_PLACE;
 }
 
 static int
@@ -178,48 +144,46 @@ bits_for (int64_t count)
   return 64 - __builtin_clzll (count);
 }
 
-/* Gives the items that lose their place none. */
-static int64_t *
-list_winners (GtContext *context, const GtPlaces &places)
+static void
+scatter_few (GtContext *context, GtMovePlan plan)
 {
-  const int64_t n_marks = 1LL << bits_for (GT_MIN (places.length, MARKS_PER_ITEM * places.count));
+  const GtPlaces places = plan.places;
+  const int64_t n_traces =
+      32LL << bits_for (GT_MIN (places.length, TRACES_PER_ITEM * places.count) / 32 | 1);
   const int owner_bits = bits_for (places.count + places.count / 2);
-  const size_t mark_bytes = gt_ceil_div (n_marks, MARKS_PER_WORD) * sizeof (unsigned),
-               owner_bytes = sizeof (int32_t) << owner_bits;
-  int64_t *won = (int64_t *) context->allocate (context, places.count * sizeof *won + owner_bytes
-                                                             + mark_bytes);
+  const int64_t words = n_traces / 32, n_owners = 1LL << owner_bits;
 
+  /* Nothing may fail once the tensor has changed. */
+  int64_t *won = (int64_t *) context->allocate (
+      context, places.count * sizeof *won + (n_owners + 2 * words + 1) * sizeof (int32_t));
   if (!won)
-    return NULL;
+    return;
 
   int32_t *owners = (int32_t *) (won + places.count);
-  const Contest contest = { places, (unsigned *) owners + (1LL << owner_bits),
-                            (uint64_t) n_marks - 1, owners, owner_bits };
+  unsigned *once = (unsigned *) owners + n_owners;
+  const GtTraces traces = { once, once + words, once + 2 * words, (uint64_t) n_traces - 1 };
 
-  cudaMemsetAsync (contest.owners, 0xff, owner_bytes, gt_stream (context));
-  cudaMemsetAsync (contest.marks, 0, mark_bytes, gt_stream (context));
-  gt_launch (context, mark_places, places.count, contest);
+  cudaMemsetAsync (once, 0, (2 * words + 1) * sizeof *once, gt_stream (context));
+  gt_move_rows (context, plan, GT_SCATTER, traces);
+  if (!gt_await (context, traces.any_again))
+    return;
+
+  const Contest contest = { places, traces, owners, owner_bits };
+  cudaMemsetAsync (owners, 0xff, n_owners * sizeof *owners, gt_stream (context));
   gt_launch (context, claim_contested, places.count, contest, won);
   gt_launch (context, settle_contested, places.count, contest, won);
-  return won;
+  plan.places = { won, sizeof *won, places.count, places.length, places.stride, false, true };
+  gt_move_rows (context, plan, GT_SCATTER);
 }
 
 static void
-scatter_last (GtContext *context, GtMovePlan plan)
+scatter_last (GtContext *context, const GtMovePlan &plan)
 {
-  const GtPlaces places = plan.places;
-
   /* Scattered reads cost less than scattered writes. */
-  if (places.length <= MAX_PLACES_PER_ITEM_FOR_TABLE * places.count)
-    {
-      if (const int32_t *owners = tabulate_owners (context, places))
-        gt_move_rows (context, from_owners (plan, owners), GT_GATHER_PRESENT);
-    }
-  else if (const int64_t *won = list_winners (context, places))
-    {
-      plan.places = { won, sizeof *won, places.count, places.length, places.stride, false, true };
-      gt_move_rows (context, plan, GT_SCATTER);
-    }
+  if (plan.places.length > MAX_PLACES_PER_ITEM_FOR_TABLE * plan.places.count)
+    scatter_few (context, plan);
+  else if (const int32_t *owners = tabulate_owners (context, plan.places))
+    gt_move_rows (context, from_owners (plan, owners), GT_GATHER_PRESENT);
 }
 
 void

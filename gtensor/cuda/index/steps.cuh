@@ -2,35 +2,8 @@
 
 #pragma once
 
+#include "gtensor/cuda/divisor.cuh"
 #include "gtensor/cuda/launch.cuh"
-
-/* Divides by multiplying, which is several times faster. */
-struct GtDivisor
-{
-  uint64_t divisor, reciprocal;
-
-  explicit GtDivisor (int64_t value) : divisor (value), reciprocal (UINT64_MAX / value) {}
-
-  /* As gt_take_digit. */
-  __device__ __forceinline__ int64_t
-  take_digit (int64_t *number) const
-  {
-    const uint64_t quotient = __umul64hi (*number, reciprocal), rest = *number - quotient * divisor;
-
-    *number = quotient + (rest >= divisor);
-    return rest >= divisor ? rest - divisor : rest;
-  }
-
-  __device__ __forceinline__ int32_t
-  take_digit (int32_t *number) const
-  {
-    const uint32_t narrow = (uint32_t) divisor, quotient = __umulhi (*number, reciprocal >> 32);
-    const uint32_t rest = *number - quotient * narrow;
-
-    *number = quotient + (rest >= narrow);
-    return rest >= narrow ? rest - narrow : rest;
-  }
-};
 
 template <typename Offset> struct GtStep
 {
@@ -105,7 +78,62 @@ typedef enum
   GT_SCATTER,
 } GtDirection;
 
-void gt_move_rows (GtContext *context, GtMovePlan plan, GtDirection direction);
+/* Two sets of places, hashed by their low bits: those written to, and those written to again. */
+struct GtTraces
+{
+  unsigned *once, *again;
+  unsigned *any_again;
+  uint64_t mask;
+
+  __device__ __forceinline__ void
+  leave (int64_t place) const
+  {
+    const uint64_t word = (place & mask) / 32;
+    const unsigned bit = 1U << place % 32;
+
+    if (atomicOr (&once[word], bit) & bit)
+      {
+        atomicOr (&again[word], bit);
+        if (!*any_again)
+          *any_again = 1;
+      }
+  }
+
+  __device__ __forceinline__ bool
+  may_repeat (int64_t place) const
+  {
+    return again[(place & mask) / 32] >> place % 32 & 1;
+  }
+};
+
+/* A scatter leaves `traces`, if they have memory. */
+void gt_move_rows (GtContext *context, GtMovePlan plan, GtDirection direction,
+                   GtTraces traces = {});
+
+/* Does a gather, in words of `size` bytes, if it is of a kind that gains by it. */
+bool gt_gather_by_regions (GtContext *context, const GtMovePlan &plan, int size, bool fills);
+
+template <typename Word>
+static Word
+gt_fill_word (const GtMovePlan &plan)
+{
+  Word fill;
+
+  for (size_t i = 0; i < sizeof fill; i++)
+    ((unsigned char *) &fill)[i] = plan.fill.bytes[i % gt_dtype_size (plan.dtype)];
+  return fill;
+}
+
+/* Waits for a word that a kernel is working out. It is 0 after a failure. */
+static inline unsigned
+gt_await (const GtContext *context, const unsigned *word)
+{
+  unsigned value = 0;
+
+  cudaMemcpyAsync (&value, word, sizeof value, cudaMemcpyDeviceToHost, gt_stream (context));
+  cudaStreamSynchronize (gt_stream (context));
+  return value;
+}
 
 /* A scatter that sums, or takes the minimum or maximum. */
 void gt_scatter_reducing (GtContext *context, const GtMovePlan *plan);
