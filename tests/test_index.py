@@ -163,6 +163,47 @@ def test_duplicates_among_millions_of_places(device, rng):
     assert np.array_equal(tensor, array)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "width"), [("int32", 1), ("int32", 3), ("uint8", 3), ("int64", 2)]
+)
+def test_short_rows_all_over_a_large_tensor(device, rng, dtype, width):
+    """The tensor outgrows any cache, so the items are sorted by region."""
+    row_bytes = np.dtype(dtype).itemsize * width
+    length = (110 if device != "cpu" else 2) * 1_000_003 // row_bytes
+    array = random_array(rng, (length, width), dtype)
+    rows = rng.integers(0, length, length * max(row_bytes, 8) // 29)
+    rows[::100] = -1
+    tensor, picked = gt.asarray(array.copy(), device=device), array.take(rows, 0)
+    assert np.array_equal(tensor[rows].numpy(), picked)
+    assert np.array_equal(tensor[::-1][-1 - rows.astype("int32")].numpy(), picked)
+
+    picked[::100] = 7
+    with guarded_output(picked.shape, dtype, device) as out:
+        assert np.array_equal(gt.take(tensor, rows, 7, out=out).numpy(), picked)
+
+    gt.put(tensor, rows, picked[::-1].copy())
+    array[rows[rows >= 0]] = picked[::-1][rows >= 0]
+    assert np.array_equal(tensor.numpy(), array)
+
+    rows[-3] = length
+    with pytest.raises(IndexError, match=f"index {length} is out of range"):
+        tensor[rows]
+
+
+@pytest.mark.parametrize("reduce", ["set", "add", "max"])
+@pytest.mark.parametrize("width", [1, 3, 5])
+def test_scatters_give_the_same_bits_on_more_threads(rng, reduce, width):
+    rows, values = rng.integers(-1, 150_000, 300_001), rng.random((300_001, width), "float32")
+    results, threads = [], gt.get_num_threads()
+    try:
+        for count in (1, 2, 5):
+            gt.set_num_threads(count)
+            results.append(gt.put(gt.zeros((150_000, width)), rows, values, reduce).numpy())
+    finally:
+        gt.set_num_threads(threads)
+    assert all(np.array_equal(result, results[0]) for result in results)
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_take_and_put(device, rng, dtype):
     array, rows = random_array(rng, (9, 3), dtype), rng.integers(-1, 9, (2, 20), "int32")

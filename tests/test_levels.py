@@ -53,6 +53,11 @@ def test_histogram_agrees_with_numpy(device, rng, dtype):
         np.testing.assert_array_equal(out, np.histogram(values, bins, span)[0])
 
 
+def test_histogram_of_a_scan_that_uses_few_of_its_bits(device, rng):
+    array = rng.integers(0, 4096, 1_100_000, "int16")
+    np.testing.assert_array_equal(gt.histogram(on_device(array, device), 4096), np.bincount(array))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_histogram_of_values_on_the_edges(device, dtype):
     edges = np.linspace(-0.3, 0.7, 101).astype(dtype)
@@ -70,7 +75,7 @@ def levels(array, low, high, top):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_window(device, rng, dtype, layout):
-    array = with_specials(rng, (37, 61), dtype)
+    array = with_specials(rng, (77, 61), dtype)
     tensor = on_device(array, device, layout)
     low, high = (bound * 0.7 for bound in tensor.finite_range()[1:])
     for ends in [(low, high), (high, low)]:

@@ -1,82 +1,43 @@
 /* Strided copies and casts. */
 
+#include "gtensor/cpu/blocks.h"
 #include "gtensor/cpu/kernels.h"
 #include "gtensor/cpu/parallel.h"
-#include "gtensor/cpu/runs.h"
-#include "gtensor/math/cast.h"
 
 enum
 {
-  CAST_RUN = 1024,
-  TILE_ELEMENTS = 16384,
-  TRANSPOSED_SIDE = 64,
+  TILE_BYTES = 64 << 10,
+  TILES_PER_GRAIN = 2,
+  TRANSPOSED_ROW_BYTES = 512,
+  MAX_PIXEL_BYTES = 32,
   SHORT_ROW = 8,
-  GRAIN_ELEMENTS = 65536,
 };
 
-/* The last two loops are walked in tiles, row by row. */
+/* The last two loops are walked in tiles. Their strides are in bytes, and their steps are things
+ * of `size` bytes in the source. */
 typedef struct
 {
   GtCopyPlan plan;
+  int64_t size;
   int64_t tile_rows, tile_columns;
   int64_t tiles_down, tiles_across;
 } Tiling;
 
-GT_INLINE void
-move_elements (int size, void *target, int64_t to, const void *source, int64_t from, int64_t count)
-{
-  if (to == 1 && from == 0)
-    {
-      GtElement constant;
-      gt_copy_element (size, &constant, 0, source, 0);
-      for (int64_t i = 0; i < count; i++)
-        gt_copy_element (size, target, i, &constant, 0);
-    }
-  else
-    for (int64_t i = 0; i < count; i++)
-      gt_copy_element (size, target, i * to, source, i * from);
-}
-
+/* Strided rows are made dense first, so that both steps vectorise. */
 static void
-move_row (int size, void *target, int64_t to, const void *source, int64_t from, int64_t count)
+cast_tile (const Tiling *tiling, GtBlock block)
 {
-  if (to == 1 && from == 1)
-    memcpy (target, source, count * size);
-  else if (size == 1)
-    move_elements (1, target, to, source, from, count);
-  else if (size == 2)
-    move_elements (2, target, to, source, from, count);
-  else if (size == 4)
-    move_elements (4, target, to, source, from, count);
-  else
-    move_elements (8, target, to, source, from, count);
-}
+  char dense[TILE_BYTES] __attribute__ ((aligned (64)));
 
-static void
-cast_row (const GtCopyPlan *plan, char *target, int64_t to, const char *source, int64_t from,
-          int64_t count)
-{
-  bool in_double = !gt_dtype_fits_float (plan->source_dtype);
-  __auto_type load = GT_PICK_REAL (gt_load_run, in_double);
-  __auto_type store = GT_PICK_REAL (gt_store_run, in_double);
-  double reals[CAST_RUN];
-
-  if (gt_dtype_is_wide_integer (plan->source_dtype))
+  if (block.source.across != tiling->size)
     {
-      for (int64_t i = 0; i < count; i++)
-        gt_cast_element (plan->target_dtype, target, i * to, plan->source_dtype, source, i * from);
-      return;
-    }
+      GtBlock packing = block;
 
-  for (int64_t done = 0; done < count; done += CAST_RUN)
-    {
-      int run = (int) GT_MIN (count - done, CAST_RUN);
-      const char *run_source = source + done * from * gt_dtype_size (plan->source_dtype);
-      char *run_target = target + done * to * gt_dtype_size (plan->target_dtype);
-
-      load (reals, plan->source_dtype, run_source, from, run);
-      store (reals, plan->target_dtype, run_target, to, run, plan->round);
+      block.source = packing.target =
+          (GtMatrix){ dense, block.columns * tiling->size, tiling->size };
+      GT_PICK (gt_copy_block) (&packing, tiling->size);
     }
+  GT_PICK (gt_cast_block) (&block, &tiling->plan);
 }
 
 static void
@@ -86,34 +47,51 @@ copy_tiles (const void *data, int64_t begin, int64_t end, int worker)
   const GtCopyPlan *plan = &tiling->plan;
   const GtLoop *loop = &plan->loop;
   const int down = loop->rank - 2, across = loop->rank - 1;
-  const int64_t *to = loop->strides[GT_COPY_TARGET], *from = loop->strides[GT_COPY_SOURCE];
-  const int target_size = gt_dtype_size (plan->target_dtype);
-  const int source_size = gt_dtype_size (plan->source_dtype);
 
   for (int64_t tile = begin; tile < end; tile++)
     {
       int64_t rest = tile, offsets[GT_LOOP_OPERANDS];
-      int64_t left = gt_take_digit (&rest, tiling->tiles_across) * tiling->tile_columns;
-      int64_t top = gt_take_digit (&rest, tiling->tiles_down) * tiling->tile_rows;
-      int64_t bottom = GT_MIN (top + tiling->tile_rows, loop->shape[down]);
-      int64_t count = GT_MIN (tiling->tile_columns, loop->shape[across] - left);
+      const int64_t left = gt_take_digit (&rest, tiling->tiles_across) * tiling->tile_columns;
+      const int64_t top = gt_take_digit (&rest, tiling->tiles_down) * tiling->tile_rows;
+      GtMatrix sides[] = {
+        [GT_COPY_TARGET] = { plan->target }, [GT_COPY_SOURCE] = { (char *) plan->source }
+      };
 
       gt_loop_offsets (loop, down, rest, offsets);
-      for (int64_t row = top; row < bottom; row++)
+      for (int i = 0; i < 2; i++)
         {
-          char *target =
-              (char *) plan->target
-              + (offsets[GT_COPY_TARGET] + row * to[down] + left * to[across]) * target_size;
-          const char *source =
-              (const char *) plan->source
-              + (offsets[GT_COPY_SOURCE] + row * from[down] + left * from[across]) * source_size;
-
-          if (plan->target_dtype == plan->source_dtype)
-            move_row (target_size, target, to[across], source, from[across], count);
-          else
-            cast_row (plan, target, to[across], source, from[across], count);
+          sides[i].down = loop->strides[i][down];
+          sides[i].across = loop->strides[i][across];
+          sides[i].data += offsets[i] + top * sides[i].down + left * sides[i].across;
         }
+
+      const GtBlock block = { sides[GT_COPY_TARGET], sides[GT_COPY_SOURCE],
+                              GT_MIN (tiling->tile_rows, loop->shape[down] - top),
+                              GT_MIN (tiling->tile_columns, loop->shape[across] - left) };
+      if (plan->target_dtype == plan->source_dtype)
+        GT_PICK (gt_copy_block) (&block, tiling->size);
+      else
+        cast_tile (tiling, block);
     }
+}
+
+/* Turns strides into bytes, and a pixel's channels into one thing. Returns the size of a thing. */
+static int64_t
+measure_in_bytes (GtCopyPlan *plan)
+{
+  GtLoop *loop = &plan->loop;
+  const int size = gt_dtype_size (plan->source_dtype), last = loop->rank - 1;
+  int64_t *to = loop->strides[GT_COPY_TARGET], *from = loop->strides[GT_COPY_SOURCE];
+  const bool has_pixels = plan->target_dtype == plan->source_dtype && last > 0 && to[last] == 1
+                          && from[last] == 1 && loop->shape[last] * size <= MAX_PIXEL_BYTES;
+
+  for (int axis = 0; axis <= last; axis++)
+    {
+      to[axis] *= gt_dtype_size (plan->target_dtype);
+      from[axis] *= size;
+    }
+  loop->rank -= has_pixels;
+  return has_pixels ? size * loop->shape[last] : size;
 }
 
 static void
@@ -130,7 +108,8 @@ swap_loops (GtLoop *loop, int a, int b)
     }
 }
 
-/* Makes the source's densest axis one of the last two, and returns the width of a tile. */
+/* Makes the source's densest axis one of the last two, and returns how many bytes wide a tile is.
+ */
 static int64_t
 arrange_loops (GtLoop *loop)
 {
@@ -140,14 +119,14 @@ arrange_loops (GtLoop *loop)
     {
       loop->shape[loop->rank++] = 1;
       swap_loops (loop, 0, 1);
-      return TILE_ELEMENTS;
+      return TILE_BYTES;
     }
 
   int across = loop->rank - 1;
   if (loop->shape[across] < SHORT_ROW && loop->shape[across - 1] > loop->shape[across])
     {
       swap_loops (loop, across, across - 1);
-      return CAST_RUN;
+      return TILE_BYTES / SHORT_ROW;
     }
 
   int densest = across;
@@ -155,10 +134,10 @@ arrange_loops (GtLoop *loop)
     if (from[axis] != 0 && gt_abs (from[axis]) < gt_abs (from[densest]))
       densest = axis;
   if (densest == across)
-    return TILE_ELEMENTS;
+    return TILE_BYTES;
 
   swap_loops (loop, densest, across - 1);
-  return loop->shape[across - 1] < SHORT_ROW ? CAST_RUN : TRANSPOSED_SIDE;
+  return loop->shape[across - 1] < SHORT_ROW ? TILE_BYTES / SHORT_ROW : TRANSPOSED_ROW_BYTES;
 }
 
 void
@@ -166,15 +145,20 @@ gt_cpu_copy (GtContext *context, const GtCopyPlan *plan)
 {
   Tiling tiling = { .plan = *plan };
   GtLoop *loop = &tiling.plan.loop;
-  int64_t widest = arrange_loops (loop);
-  int down = loop->rank - 2, across = loop->rank - 1;
+
+  tiling.size = measure_in_bytes (&tiling.plan);
+
+  const int64_t size = GT_MAX (tiling.size, gt_dtype_size (plan->target_dtype));
+  const int64_t widest = arrange_loops (loop) / size;
+  const int down = loop->rank - 2, across = loop->rank - 1;
 
   tiling.plan.source = plan->source ? plan->source : &plan->constant;
   tiling.tile_columns = GT_MIN (widest, loop->shape[across]);
-  tiling.tile_rows = GT_MIN (TILE_ELEMENTS / tiling.tile_columns, loop->shape[down]);
+  tiling.tile_rows = GT_MIN (TILE_BYTES / size / tiling.tile_columns, loop->shape[down]);
   tiling.tiles_across = gt_ceil_div (loop->shape[across], tiling.tile_columns);
   tiling.tiles_down = gt_ceil_div (loop->shape[down], tiling.tile_rows);
 
   gt_parallel_for (context, gt_loop_steps (loop, down) * tiling.tiles_down * tiling.tiles_across,
-                   GRAIN_ELEMENTS / (tiling.tile_rows * tiling.tile_columns), copy_tiles, &tiling);
+                   TILES_PER_GRAIN * TILE_BYTES / (tiling.tile_rows * tiling.tile_columns * size),
+                   copy_tiles, &tiling);
 }

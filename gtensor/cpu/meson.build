@@ -1,7 +1,7 @@
 private_sources += files('backend.c', 'copy.c', 'isa.c', 'memory.c', 'parallel.c')
 
 # Compiled once per instruction set; the second list also once per precision. See isa.h.
-hot_sources = files('walker.c')
+hot_sources = files('blocks.c', 'flags.c', 'walker.c')
 hot_real_sources = files('runs.c')
 
 subdir('resample')

@@ -1,32 +1,7 @@
 #include "gtensor/cpu/walker.h"
 
+#include "gtensor/cpu/blocks.h"
 #include "gtensor/math/cast.h"
-
-GT_INLINE void
-pack_row (int size, char *restrict target, const char *restrict source, int64_t stride,
-          int64_t count)
-{
-  for (int64_t i = 0; i < count; i++)
-    gt_copy_element (size, target, i, source, i * stride);
-}
-
-/* Broadcasts, flips and the channels of pictures have strides that vectorise once known. */
-GT_INLINE void
-pack_long_row (int size, char *target, const char *source, int64_t stride, int64_t count)
-{
-  if (stride == 0)
-    pack_row (size, target, source, 0, count);
-  else if (stride == -1)
-    pack_row (size, target, source, -1, count);
-  else if (stride == 2 && size <= 4)
-    pack_row (size, target, source, 2, count);
-  else if (stride == 3 && size <= 4)
-    pack_row (size, target, source, 3, count);
-  else if (stride == 4 && size <= 2)
-    pack_row (size, target, source, 4, count);
-  else
-    pack_row (size, target, source, stride, count);
-}
 
 GT_INLINE void
 pack_short_rows (int size, GtWalker *walker, int64_t step, int64_t count)
@@ -48,26 +23,22 @@ pack_short_rows (int size, GtWalker *walker, int64_t step, int64_t count)
 }
 
 /* `row` is where the elements are if they lie in one row, or else NULL. */
-GT_INLINE void
-pack_sized (int size, GtWalker *walker, const char *row, int64_t step, int64_t count)
-{
-  if (row)
-    pack_long_row (size, walker->buffer, row, gt_walk_stride (walker->walk), count);
-  else
-    pack_short_rows (size, walker, step, count);
-}
-
 static void
 pack (GtWalker *walker, const char *row, int64_t step, int64_t count)
 {
-  if (walker->size == 1)
-    pack_sized (1, walker, row, step, count);
-  else if (walker->size == 2)
-    pack_sized (2, walker, row, step, count);
-  else if (walker->size == 4)
-    pack_sized (4, walker, row, step, count);
+  const int size = walker->size;
+
+  if (row)
+    GT_HOT (gt_copy_row)
+    (size, walker->buffer, size, row, gt_walk_stride (walker->walk) * size, count);
+  else if (size == 1)
+    pack_short_rows (1, walker, step, count);
+  else if (size == 2)
+    pack_short_rows (2, walker, step, count);
+  else if (size == 4)
+    pack_short_rows (4, walker, step, count);
   else
-    pack_sized (8, walker, row, step, count);
+    pack_short_rows (8, walker, step, count);
 }
 
 void

@@ -6,7 +6,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ._errors import fail, translated
 from ._library import Gtensor, configured, extends
@@ -18,6 +18,8 @@ Comparator = Gtensor.Comparator
 
 _EXACT_IN_DOUBLE = 2**53
 _DEFAULT = Comparator()
+_OPERANDS = (Tensor, int, list, tuple)
+_ARRAY_METHODS = ("__array__", "__dlpack__")
 
 
 def _comparator(dtype: DtypeLike | None) -> Any:
@@ -32,6 +34,10 @@ def _comparison(symbol: str) -> Any:
 def _fits_double(value: object) -> bool:
     """Whether `value` is a number that reaches C unchanged as a double."""
     return isinstance(value, float) or (isinstance(value, int) and abs(value) <= _EXACT_IN_DOUBLE)
+
+
+def _are_doubles(values: object) -> bool:
+    return type(values) in (list, tuple) and all(map(_fits_double, cast("list[Any]", values)))
 
 
 def _operand(value: ArrayLike, tensor: Tensor) -> Tensor:
@@ -84,9 +90,18 @@ def compare(
     `other` is a scalar, a scalar per entry of the last axis, or a tensor of the same dtype that
     broadcasts. The mask is bool, or 0 and 255 with `dtype="uint8"`.
     """
-    tensor, comparator, comparison = as_tensor(tensor), _comparator(dtype), _comparison(op)
+    return _compare(as_tensor(tensor), op, other, dtype, out)
+
+
+def _compare(
+    tensor: Tensor, op: str, other: Any, dtype: DtypeLike | None, out: ArrayLike | None
+) -> Tensor:
+    comparator, comparison = _comparator(dtype), _comparison(op)
     if _fits_double(other):
         return comparator.compare_scalar(tensor, comparison, other, as_output(out))
+    if _are_doubles(other):  # far quicker than by way of NumPy
+        scalars = Tensor.new_from_values(other, [len(other)])
+        return comparator.compare(tensor, comparison, scalars, as_output(out))
     if _share_no_dtype(other):
         return _by_channel(
             lambda t, s, out: compare(t, op, s, out=out), tensor, [other], dtype, out
@@ -171,9 +186,8 @@ def _comparing(symbol: str) -> Callable[[Any, Any], Tensor]:
     def method(self: Tensor, other: Any) -> Tensor:
         if _fits_double(other):
             return _DEFAULT.compare_scalar(self, _comparison(symbol), other, None)
-        is_array = hasattr(other, "__array__") or hasattr(other, "__dlpack__")
-        if is_array or isinstance(other, int | list | tuple):
-            return compare(self, symbol, other)
+        if isinstance(other, _OPERANDS) or any(hasattr(other, name) for name in _ARRAY_METHODS):
+            return _compare(self, symbol, other, None, None)
         return NotImplemented
 
     return translated(method)

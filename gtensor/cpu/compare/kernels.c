@@ -107,6 +107,18 @@ bin_of_slot (const Tallying *work, int slot)
   return gt_bins_find (&work->plan->bins, gt_load_real (work->plan->dtype, &element, 0));
 }
 
+/* Scans seldom use all 16 bits, and clearing and merging tallies costs more than a look at them. */
+static int
+count_used_slots (GtContext *context, const GtHistogramPlan *plan)
+{
+  const GtensorDtype bits = GTENSOR_DTYPE_UINT16;
+  GtKeyRange keys;
+
+  gt_cpu_extremes (context,
+                   &(GtExtremesPlan){ bits, plan->count, plan->elements, .result = &keys });
+  return keys.low > keys.high ? 0 : (int) (keys.high - gt_zero_key (bits)) + 1;
+}
+
 void
 gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
 {
@@ -114,7 +126,8 @@ gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
   const bool by_bits = size <= 2 && plan->count > 16 << 8 * size;
   const int slots = by_bits ? 1 << 8 * size : plan->bins.count + 1;
   const int copies = slots <= MAX_SLOTS_WITH_COPIES ? GT_TALLY_COPIES : 1;
-  const int64_t grain = GT_MAX (GRAIN_VALUES, 4 * slots * copies);
+  const int used = by_bits && size == 2 ? count_used_slots (context, plan) : slots;
+  const int64_t grain = GT_MAX (GRAIN_VALUES, used * copies);
   const int tallies = gt_parallel_workers (context, plan->count, 4 * grain) * copies;
   Tallying work = { plan, by_bits, copies, slots + TALLY_PADDING, NULL };
 
@@ -122,13 +135,14 @@ gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
   if (!work.tallies)
     return;
 
-  memset (work.tallies, 0, tallies * work.pitch * sizeof (int64_t));
+  for (int tally = 0; tally < tallies; tally++)
+    memset (work.tallies + tally * work.pitch, 0, used * sizeof (int64_t));
   gt_parallel_for (context, plan->count, 4 * grain, tally_piece, &work);
 
   for (int tally = 1; tally < tallies; tally++)
-    for (int slot = 0; slot < slots; slot++)
+    for (int slot = 0; slot < used; slot++)
       work.tallies[slot] += work.tallies[tally * work.pitch + slot];
-  for (int slot = 0; slot < slots; slot++)
+  for (int slot = 0; slot < used; slot++)
     {
       int bin = work.tallies[slot] ? bin_of_slot (&work, slot) : plan->bins.count;
 

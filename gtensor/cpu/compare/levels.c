@@ -49,6 +49,7 @@ tally_bits (int size, const void *run, int64_t count, int64_t *tally, int64_t pi
   int64_t i = 0;
 
   /* One load serves several elements. */
+#pragma GCC unroll 4
   for (; i + 8 / size <= count; i += 8 / size)
     {
       uint64_t word;
@@ -109,6 +110,35 @@ store_levels (const GtWindowPlan *plan, const int *levels, int count, uint8_t *r
     look_up (plan->entry_bytes, plan->table, levels, count, result);
 }
 
+/* Bytes go straight to their entries, each stored as a word that the next one partly covers. */
+static void
+colour_bytes (const GtWindowPlan *plan, GtWalker *walker, int64_t begin, int64_t end)
+{
+  const int64_t bytes = plan->entry_bytes;
+  uint32_t entries[256] = { 0 };
+
+  for (int bits = 0; bits < 256; bits++)
+    {
+      GtElement element = { .bytes = { bits } };
+      const int level = gt_ramp_level (&plan->window, gt_load_real (plan->dtype, &element, 0));
+
+      memcpy (&entries[bits], plan->table + level * bytes, bytes);
+    }
+
+  for (int64_t count; (count = end - begin) > 0; begin += count)
+    {
+      const uint8_t *run = gt_walker_read (walker, begin, &count);
+      uint8_t *result = plan->result + begin * bytes;
+      int64_t i = 0;
+
+      GT_UNROLL
+      for (; i < count - 3; i++)
+        memcpy (result + i * bytes, &entries[run[i]], sizeof *entries);
+      for (; i < count; i++)
+        memcpy (result + i * bytes, &entries[run[i]], bytes);
+    }
+}
+
 void
 GT_HOT (gt_window_piece) (const void *data, int64_t begin, int64_t end, int worker)
 {
@@ -117,6 +147,12 @@ GT_HOT (gt_window_piece) (const void *data, int64_t begin, int64_t end, int work
   GtWalker walker;
 
   gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
+  if (walker.size == 1 && plan->table && plan->entry_bytes <= 4 && end - begin > 4 * RUN)
+    {
+      colour_bytes (plan, &walker, begin, end);
+      return;
+    }
+
   for (int64_t count; (count = GT_MIN (end - begin, RUN)) > 0; begin += count)
     {
       const void *run = gt_walker_read (&walker, begin, &count);

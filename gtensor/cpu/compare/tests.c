@@ -16,7 +16,15 @@
   {                                                                                                \
     const uint8_t passed = plan->passed, failed = plan->failed;                                    \
                                                                                                    \
-    if (plan->test == GT_TEST_WITHIN)                                                              \
+    if (!first)                                                                                    \
+      {                                                                                            \
+        const Key low = *(const Key *) plan->bounds[0], high = *(const Key *) plan->bounds[1];     \
+                                                                                                   \
+        GT_SIMD_FOR (i, count)                                                                     \
+          result[i] =                                                                              \
+              GT_KEY_WITHIN (GT_KEY (Key, dtype, elements[i]), low, high) ? passed : failed;       \
+      }                                                                                            \
+    else if (plan->test == GT_TEST_WITHIN)                                                         \
       GT_SIMD_FOR (i, count)                                                                       \
         {                                                                                          \
           Key key = GT_KEY (Key, dtype, elements[i]);                                              \
@@ -68,7 +76,8 @@ GT_HOT (gt_compare_piece) (const void *data, int64_t begin, int64_t end, int wor
 {
   const GtComparePlan *plan = data;
   const GtTensorWalk *walks[] = { &plan->elements, &plan->first, &plan->second };
-  const int operands = plan->test == GT_TEST_WITHIN ? 3 : 2;
+  const bool has_one_range = !plan->first.data && gt_walk_period (&plan->first) == 1;
+  const int operands = has_one_range ? 1 : plan->test == GT_TEST_WITHIN ? 3 : 2;
   const void *runs[3] = { NULL };
   GtWalker walkers[3];
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "gtensor/cpu/isa.h"
+#include "gtensor/cpu/flags.h"
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/plans/coordinates.h"
 
@@ -16,7 +16,7 @@ GT_COORDINATE_KERNELS (GT_DECLARE_KERNEL)
 #define GT_ROW_GRAIN 4096
 
 /* How many rows ahead random accesses are prefetched. */
-#define GT_ROWS_AHEAD 24
+#define GT_ROWS_AHEAD 64
 
 #define GT_FOR_RUNS(start, count, begin, end)                                                      \
   for (int64_t start = (begin), count; (count = GT_MIN ((end) -start, GT_ROW_RUN)) > 0;            \
@@ -33,13 +33,6 @@ GT_DECLARE_HOT (void, gt_tag_columns, uint64_t *tags, const GtTable *table, GtCo
 
 GT_DECLARE_HOT (void, gt_find_homes, uint32_t *homes, const GtTable *table, const uint64_t *tags,
                 int count);
-
-/* Lists the positions of the flags that are 1, and returns how many there are. Both arrays have
- * room for a multiple of 8.
- *
- * Loops that miss the cache set flags for this rather than append to a list, since a store to an
- * address that is not known yet holds up the loads after it. */
-GT_DECLARE_HOT (int, gt_list_flags, uint16_t *list, uint8_t *flags, int count);
 
 GT_INLINE void
 gt_prefetch_row (const GtRows *rows, int64_t row)

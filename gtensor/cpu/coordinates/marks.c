@@ -3,34 +3,10 @@
 #include "gtensor/cpu/coordinates/kernels.h"
 #include "gtensor/math/lattice.h"
 
-#include <endian.h>
-
 enum
 {
   GRAIN = 8 * GT_ROW_GRAIN,
 };
-
-int
-GT_HOT (gt_list_flags) (uint16_t *list, uint8_t *flags, int count)
-{
-  uint16_t *next = list;
-
-  for (int i = count; i % 8 != 0; i++)
-    flags[i] = 0;
-  for (int i = 0; i < count; i += 8)
-    {
-      uint64_t eight;
-
-      memcpy (&eight, &flags[i], sizeof eight);
-      eight = le64toh (eight);
-      GT_UNROLLED_FOR (j, 8)
-        {
-          *next = i + j;
-          next += eight >> 8 * j & 1;
-        }
-    }
-  return (int) (next - list);
-}
 
 GT_DEFINE_STEP_KERNEL (GT_HOT (gt_cpu_strike), GtStrikePlan, gt_strike_row, plan->count,
                        GT_ROW_GRAIN)

@@ -12,7 +12,7 @@ enum
 {
   ROWS_PER_BLOCK = 64,
   ITEM_RUN = 2048,
-  ITEMS_AHEAD = 24,
+  ITEMS_AHEAD = 48,
   WORK_PER_PART = 1 << 16,
   CACHE_LINE = 64,
 };

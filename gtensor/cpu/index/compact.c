@@ -1,57 +1,9 @@
 /* Compaction in two stages: a tile's true positions are listed without branching, and then used. */
 
+#include "gtensor/cpu/flags.h"
 #include "gtensor/cpu/index/pieces.h"
 #include "gtensor/cpu/simd.h"
 #include "gtensor/math/cast.h"
-
-typedef GT_VECTOR (uint16_t, 8) Positions;
-
-/* A bit for each of 8 bytes that is not zero. */
-GT_INLINE unsigned
-true_bits (const uint8_t *bytes)
-{
-  const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
-  const uint64_t gather =
-      __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0x0102040810204080 : 0x8040201008040201;
-  uint64_t word;
-
-  memcpy (&word, bytes, sizeof word);
-  return (((word | ((word & low_bits) + low_bits)) & ~low_bits) >> 7) * gather >> 56;
-}
-
-static bool
-none_true (const uint8_t *bytes)
-{
-  uint64_t words[8], any = 0;
-
-  memcpy (words, bytes, sizeof words);
-  GT_UNROLLED_FOR (i, 8)
-    any |= words[i];
-  return any == 0;
-}
-
-static int
-list_true (const uint8_t *bytes, int length, uint16_t *positions)
-{
-  int64_t count = 0, at = 0;
-
-  for (; at + 64 <= length; at += 64)
-    if (!none_true (bytes + at))
-      GT_UNROLLED_FOR (word, 8)
-        {
-          const unsigned bits = true_bits (bytes + at + 8 * word);
-
-          *(Positions *) &positions[count] =
-              *(const Positions *) gt_set_bits[bits] + (uint16_t) at + (uint16_t) (8 * word);
-          count += gt_bit_counts[bits];
-        }
-  for (; at < length; at++)
-    {
-      positions[count] = at;
-      count += bytes[at] != 0;
-    }
-  return (int) count;
-}
 
 int
 GT_HOT (gt_choose_bytes) (const uint8_t *bytes, int count, uint8_t wanted, uint16_t *chosen)
@@ -60,7 +12,7 @@ GT_HOT (gt_choose_bytes) (const uint8_t *bytes, int count, uint8_t wanted, uint1
 
   GT_SIMD_FOR (i, count)
     equal[i] = bytes[i] == wanted;
-  return list_true (equal, count, chosen);
+  return GT_HOT (gt_list_flags) (chosen, equal, count);
 }
 
 static int
@@ -150,12 +102,12 @@ GT_HOT (gt_compact_tiles) (const void *data, int64_t begin, int64_t end, int wor
 {
   const GtCompactPlan *plan = data;
   const GtMask *mask = &plan->mask;
-  uint16_t positions[GT_MASK_TILE + 8];
+  uint16_t positions[GT_MASK_TILE];
 
   for (int64_t tile = begin; tile < end; tile++)
     {
-      int count =
-          list_true (mask->bytes + tile * GT_MASK_TILE, tile_length (mask, tile), positions);
+      int count = GT_HOT (gt_list_flags) (positions, mask->bytes + tile * GT_MASK_TILE,
+                                          tile_length (mask, tile));
 
       /* The list has no room for more, should another thread have changed the mask. */
       if (mask->starts)

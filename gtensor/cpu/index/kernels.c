@@ -11,18 +11,6 @@ enum
   GRAIN_TILES = 16,
 };
 
-uint16_t gt_set_bits[256][8];
-uint8_t gt_bit_counts[256];
-
-__attribute__ ((constructor)) static void
-tabulate_bits (void)
-{
-  for (int byte = 0; byte < 256; byte++)
-    for (int bit = 0; bit < 8; bit++)
-      if (byte >> bit & 1)
-        gt_set_bits[byte][gt_bit_counts[byte]++] = bit;
-}
-
 void
 gt_cpu_locate (GtContext *context, const GtLocatePlan *plan)
 {

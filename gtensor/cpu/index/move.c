@@ -3,6 +3,9 @@
  * To scatter, each worker takes a range of places and goes through all items in order. So the last
  * duplicate wins and sums repeat exactly, with no atomic operations. */
 
+#include "gtensor/cpu/index/move.h"
+
+#include "gtensor/cpu/flags.h"
 #include "gtensor/cpu/index/pieces.h"
 #include "gtensor/cpu/kernels.h"
 #include "gtensor/cpu/parallel.h"
@@ -13,11 +16,12 @@ enum
 {
   BATCH = GT_MASK_TILE,
   MAX_RANGES = 255,
-  AHEAD = 32,
+  AHEAD = 192, /* single elements go by so fast that this many cover a trip to memory */
   GROUP = 8,
   CACHE_LINE = 64,
   MAX_PREFETCH_BYTES = 512,
   CACHED_BYTES = 512 << 10,
+  SAMPLED_PAIRS = 8,
   GRAIN_BYTES = 128 << 10,
   MIN_RANGE_BYTES = 16 << 10,
   FEW_ITEMS = 8,
@@ -32,8 +36,7 @@ typedef struct
   bool gathers;
   int size;
   int64_t row_bytes;
-  bool dense;      /* whether a row is one block on both sides */
-  bool prefetches; /* whether the places are too many to be in the cache */
+  bool dense; /* whether a row is one block on both sides */
 
   /* A step is one segment of the items, for one outer step, on one range of places. */
   int64_t ranges, outer_steps, segments, segment_items, grain;
@@ -45,6 +48,8 @@ typedef struct
 typedef struct
 {
   int count;
+  bool prefetches;      /* whether the places are unlikely to be in the cache */
+  const char *upcoming; /* the next batch's indices */
   const uint16_t *items;
   int64_t places[BATCH + AHEAD];
   uint16_t chosen[BATCH + AHEAD];
@@ -57,7 +62,20 @@ typedef struct
   GtensorReduce reduce;
   GtensorDtype dtype;
   int64_t bytes; /* of a dense row, or 0 to follow the inner loop */
+  int group;     /* how many rows are moved together */
 } Kind;
+
+/* One comparison settles most candidates for a minimum or maximum. */
+GT_INLINE bool
+surely_loses (Kind kind, const char *element, const char *value)
+{
+  if (kind.reduce == GTENSOR_REDUCE_SUM || kind.group == 1 || !gt_dtype_is_float (kind.dtype))
+    return false;
+
+  const double old = gt_load_real (kind.dtype, element, 0),
+               new = gt_load_real (kind.dtype, value, 0);
+  return kind.reduce == GTENSOR_REDUCE_MIN ? new > old : new < old;
+}
 
 GT_INLINE void
 move_element (Kind kind, char *element, char *value)
@@ -66,7 +84,7 @@ move_element (Kind kind, char *element, char *value)
     gt_copy_element (gt_dtype_size (kind.dtype), value, 0, element, 0);
   else if (kind.reduce == GTENSOR_REDUCE_SET)
     gt_copy_element (gt_dtype_size (kind.dtype), element, 0, value, 0);
-  else
+  else if (!surely_loses (kind, element, value))
     gt_combine (kind.dtype, kind.reduce, element, value);
 }
 
@@ -105,6 +123,22 @@ prefetch_row (const char *row, int64_t bytes)
     __builtin_prefetch (row + bytes - 1);
 }
 
+/* All addresses come first: some CPUs hold back a load until they know where earlier stores go. */
+GT_INLINE void
+move_group (Kind kind, const GtLoop *inner, char *tensor, int64_t stride, const int64_t *places,
+            char *list, int64_t pitch, const uint16_t *items, int first)
+{
+  char *rows[GROUP], *values[GROUP];
+
+  GT_UNROLLED_FOR (k, kind.group)
+    {
+      rows[k] = tensor + places[first + k] * stride;
+      values[k] = list + (items ? items[first + k] : first + k) * pitch;
+    }
+  GT_UNROLLED_FOR (k, kind.group)
+    move_row (kind, inner, rows[k], values[k]);
+}
+
 GT_INLINE void
 move_batch (Kind kind, const Work *work, const Batch *batch, char *tensor, char *list)
 {
@@ -112,90 +146,83 @@ move_batch (Kind kind, const Work *work, const Batch *batch, char *tensor, char 
   const int64_t stride = plan->places.stride * work->size, pitch = plan->list_stride * work->size;
   const int64_t *places = batch->places;
   const uint16_t *items = kind.gathers ? NULL : batch->items;
-  const int count = batch->count, ahead = kind.bytes > CACHE_LINE ? AHEAD / 4 : AHEAD;
-  const bool prefetches = work->prefetches;
+  const char *upcoming = batch->upcoming;
+  const int count = batch->count;
+  const int ahead = kind.bytes > CACHE_LINE ? AHEAD / 6 : kind.bytes > 8 ? AHEAD * 2 / 3 : AHEAD;
+  const int index_size = plan->places.index_size;
+  const bool prefetches = batch->prefetches;
+  int i = 0;
 
-  if (items || prefetches)
-    for (int i = -ahead; i < count; i++)
-      {
-        prefetch_row (tensor + places[i + ahead] * stride, kind.bytes);
-        if (items)
-          __builtin_prefetch (list + items[i + ahead] * pitch);
-        if (i >= 0)
-          move_row (kind, &plan->inner, tensor + places[i] * stride,
-                    list + (items ? items[i] : i) * pitch);
-      }
-  else
+  for (int k = 0; prefetches && k < GT_MIN (ahead, count); k++)
+    prefetch_row (tensor + places[k] * stride, kind.bytes);
+
+  for (; i + kind.group <= count; i += kind.group)
     {
-      int i = 0;
-
-      /* Some CPUs hold back a load until they know where all earlier stores go. */
-      for (; kind.reduce == GTENSOR_REDUCE_SUM && kind.bytes == gt_dtype_size (kind.dtype)
-             && i + GROUP <= count;
-           i += GROUP)
+      if (prefetches)
+        GT_UNROLLED_FOR (k, kind.group)
+          prefetch_row (tensor + places[i + k + ahead] * stride, kind.bytes);
+      if (items)
         {
-          char *rows[GROUP];
-
-          GT_UNROLLED_FOR (k, GROUP)
-            rows[k] = tensor + places[i + k] * stride;
-          GT_UNROLLED_FOR (k, GROUP)
-            move_element (kind, rows[k], list + (i + k) * pitch);
+          GT_UNROLLED_FOR (k, kind.group)
+            __builtin_prefetch (list + items[i + k + ahead] * pitch);
+          move_group (kind, &plan->inner, tensor, stride, places, list, pitch, items, i);
         }
-      for (; i < count; i++)
-        move_row (kind, &plan->inner, tensor + places[i] * stride, list + i * pitch);
+      else
+        {
+          __builtin_prefetch (upcoming + (int64_t) i * index_size, 0, 2);
+          move_group (kind, &plan->inner, tensor, stride, places, list, pitch, NULL, i);
+        }
     }
+  for (; i < count; i++)
+    move_row (kind, &plan->inner, tensor + places[i] * stride,
+              list + (items ? items[i] : i) * pitch);
 }
 
 GT_INLINE void
 copy_batch (bool gathers, const Work *work, const Batch *batch, char *tensor, char *list)
 {
-#define COPY(dtype, bytes)                                                                         \
-  move_batch ((Kind){ gathers, GTENSOR_REDUCE_SET, dtype, bytes }, work, batch, tensor, list);     \
+#define COPY(dtype, bytes, group)                                                                  \
+  move_batch ((Kind){ gathers, GTENSOR_REDUCE_SET, dtype, bytes, group }, work, batch, tensor,     \
+              list);                                                                               \
   break
 #define COPY_CASE(bytes)                                                                           \
   case bytes:                                                                                      \
-    COPY (GTENSOR_DTYPE_UINT8, bytes)
+    COPY (GTENSOR_DTYPE_UINT8, bytes, GROUP);
 
   switch (work->dense ? work->row_bytes : -work->size)
     {
-      COPY_CASE (1);
-      COPY_CASE (2);
-      COPY_CASE (3);
-      COPY_CASE (4);
-      COPY_CASE (6);
-      COPY_CASE (8);
-      COPY_CASE (12);
-      COPY_CASE (16);
-      COPY_CASE (24);
-      COPY_CASE (32);
+      GT_TUNED_ROW_BYTES (COPY_CASE)
     case -1:
-      COPY (GTENSOR_DTYPE_UINT8, 0);
+      COPY (GTENSOR_DTYPE_UINT8, 0, 1);
     case -2:
-      COPY (GTENSOR_DTYPE_UINT16, 0);
+      COPY (GTENSOR_DTYPE_UINT16, 0, 1);
     case -4:
-      COPY (GTENSOR_DTYPE_UINT32, 0);
+      COPY (GTENSOR_DTYPE_UINT32, 0, 1);
     case -8:
-      COPY (GTENSOR_DTYPE_UINT64, 0);
+      COPY (GTENSOR_DTYPE_UINT64, 0, 1);
     default:
-      COPY (GTENSOR_DTYPE_UINT8, work->row_bytes);
+      COPY (GTENSOR_DTYPE_UINT8, work->row_bytes, 1);
     }
 }
 
 GT_INLINE void
 reduce_batch (GtensorDtype dtype, const Work *work, const Batch *batch, char *tensor, char *list)
 {
-  const GtensorReduce reduce = work->plan->reduce;
+  const GtensorReduce reduce =
+      work->plan->reduce == GTENSOR_REDUCE_SET ? GTENSOR_REDUCE_MAX : work->plan->reduce;
+  const GtensorReduce extreme =
+      reduce == GTENSOR_REDUCE_MIN ? GTENSOR_REDUCE_MIN : GTENSOR_REDUCE_MAX;
   const int size = gt_dtype_size (dtype);
 
   if (reduce == GTENSOR_REDUCE_SUM && work->row_bytes == size)
-    move_batch ((Kind){ false, GTENSOR_REDUCE_SUM, dtype, size }, work, batch, tensor, list);
+    move_batch ((Kind){ false, GTENSOR_REDUCE_SUM, dtype, size, GROUP }, work, batch, tensor, list);
   else if (reduce == GTENSOR_REDUCE_SUM && work->dense)
-    move_batch ((Kind){ false, GTENSOR_REDUCE_SUM, dtype, work->row_bytes }, work, batch, tensor,
+    move_batch ((Kind){ false, GTENSOR_REDUCE_SUM, dtype, work->row_bytes, 1 }, work, batch, tensor,
                 list);
+  else if (work->row_bytes == size && size >= 4)
+    move_batch ((Kind){ false, extreme, dtype, size, GROUP / 2 }, work, batch, tensor, list);
   else
-    move_batch (
-        (Kind){ false, reduce == GTENSOR_REDUCE_SET ? GTENSOR_REDUCE_MAX : reduce, dtype, 0 }, work,
-        batch, tensor, list);
+    move_batch ((Kind){ false, reduce, dtype, 0, 1 }, work, batch, tensor, list);
 }
 
 static void
@@ -226,19 +253,18 @@ gather_batch (const Work *work, const Batch *batch, char *tensor, char *list, in
     }
 }
 
-/* Keeps those of the chosen items that have a place. */
+/* The chosen items had places. Should another thread have changed an index since, the first will
+ * do. */
 static void
-place_chosen (const GtPlaces *places, Batch *batch, int64_t first, int n_chosen)
+place_chosen (GtPlaces places, Batch *batch, int64_t first, int count)
 {
-  int count = 0;
+  for (int i = 0; i < count; i++)
+    {
+      const int64_t index = gt_index_of (&places, first + batch->chosen[i]);
+      const int64_t place = index + (index < 0 ? places.length : 0);
 
-  for (int i = 0; i < n_chosen; i++)
-    batch->places[i] = gt_index_of (places, first + batch->chosen[i]);
-  for (int i = 0; i < n_chosen; i++)
-    if ((batch->places[count] = gt_resolve_index (batch->places[i], places->length, places->wraps))
-        >= 0)
-      batch->chosen[count++] = batch->chosen[i];
-
+      batch->places[i] = (uint64_t) place < (uint64_t) places.length ? place : 0;
+    }
   batch->count = count;
   batch->items = batch->chosen;
   memset (batch->chosen + count, 0, AHEAD * sizeof *batch->chosen);
@@ -248,11 +274,25 @@ place_chosen (const GtPlaces *places, Batch *batch, int64_t first, int n_chosen)
 static int
 choose_by_place (Batch *batch, bool placed)
 {
-  uint8_t has_place[BATCH];
+  uint8_t flags[BATCH];
 
   for (int i = 0; i < batch->count; i++)
-    has_place[i] = batch->places[i] >= 0;
-  return GT_PICK (gt_choose_bytes) (has_place, batch->count, placed, batch->chosen);
+    flags[i] = (batch->places[i] >= 0) == placed;
+  return GT_PICK (gt_list_flags) (batch->chosen, flags, batch->count);
+}
+
+bool
+gt_places_are_scattered (const GtPlaces *places, int64_t first, int64_t count, int64_t size)
+{
+  const int64_t pitch = gt_abs (places->stride) * size;
+  int far_apart = 0;
+
+  if (count < 2 * SAMPLED_PAIRS || places->length * pitch <= CACHED_BYTES)
+    return false;
+  for (int64_t pair = 0, item = first; pair < SAMPLED_PAIRS; pair++, item += count / SAMPLED_PAIRS)
+    far_apart += gt_abs (gt_place_of (places, item + 1) - gt_place_of (places, item)) * pitch
+                 > 2 * CACHE_LINE;
+  return far_apart > 1;
 }
 
 /* Returns how many items a gather has to fill. */
@@ -266,12 +306,14 @@ load_batch (const Work *work, Batch *batch, int64_t first, int count, int64_t ra
 
   batch->count = count;
   batch->items = NULL;
+  batch->prefetches = gt_places_are_scattered (places, first, count, work->size);
+  batch->upcoming = (const char *) places->indices + (first + count) * places->index_size;
   if (work->item_ranges)
     place_chosen (
-        places, batch, first,
+        *places, batch, first,
         GT_PICK (gt_choose_bytes) (work->item_ranges + first, count, range, batch->chosen));
   else if (lowest < 0 && !work->gathers)
-    place_chosen (places, batch, first, choose_by_place (batch, true));
+    place_chosen (*places, batch, first, choose_by_place (batch, true));
   else if (lowest < 0)
     n_missing = choose_by_place (batch, false);
 
@@ -364,15 +406,16 @@ divide (const GtContext *context, const GtMovePlan *plan, bool gathers)
     .row_bytes = row_bytes,
     .dense = inner->rank == 1 && inner->strides[GT_IN_TENSOR][0] == 1
              && inner->strides[GT_IN_LIST][0] == 1,
-    .prefetches =
-        places->count > AHEAD && places->length * gt_abs (places->stride) * size > CACHED_BYTES,
     .ranges = 1,
     .outer_steps = gt_loop_size (&plan->outer),
     .segment_items = in_any_order ? GT_CLAMP (GRAIN_BYTES / cost, 1, places->count) : places->count,
   };
 
   work.segments = gt_ceil_div (places->count, work.segment_items);
-  if (!in_any_order && places->count * cost > GRAIN_BYTES)
+
+  /* Picking out single elements costs as much as a second thread saves. */
+  if (!in_any_order && places->count * cost > GRAIN_BYTES
+      && (row_bytes > 8 || context->threads > 2))
     work.ranges = GT_CLAMP (places->length * row_bytes / MIN_RANGE_BYTES, 1,
                             GT_MIN (gt_ceil_div (context->threads, work.outer_steps), MAX_RANGES));
   work.grain = GT_MAX (GRAIN_BYTES / (work.segment_items * cost), 1);
@@ -422,7 +465,7 @@ add_by_segments (GtContext *context, Work work)
 
   for (int64_t place = 0; place < plan->places.length; place++)
     for (int segment = 0; segment < PARTIAL_SUMS; segment++)
-      move_row ((Kind){ false, GTENSOR_REDUCE_SUM, plan->dtype, work.row_bytes }, &plan->inner,
+      move_row ((Kind){ false, GTENSOR_REDUCE_SUM, plan->dtype, work.row_bytes, 1 }, &plan->inner,
                 plan->tensor + place * plan->places.stride * work.size,
                 partial.tensor + segment * pitch + place * work.row_bytes);
 }
@@ -451,8 +494,16 @@ gt_cpu_scatter (GtContext *context, const GtMovePlan *plan)
       && places->count * work.row_bytes > GRAIN_BYTES
       && places->count > places->length * PARTIAL_SUMS * ITEMS_PER_PARTIAL_SUM)
     add_by_segments (context, work);
-  else if (work.ranges > 1)
-    scatter_by_ranges (context, work);
-  else
+  else if (work.ranges == 1)
     run (context, &work);
+  else if (!work.dense || work.outer_steps > 1 || !gt_scatter_by_regions (context, plan))
+    scatter_by_ranges (context, work);
+}
+
+void
+gt_scatter_serially (const GtMovePlan *plan)
+{
+  const Work work = divide (&(GtContext){ .threads = 1 }, plan, false);
+
+  run_steps (&work, 0, work.segments * work.outer_steps, 0);
 }

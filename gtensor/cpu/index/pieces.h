@@ -5,10 +5,6 @@
 #include "gtensor/cpu/isa.h"
 #include "gtensor/plans/index.h"
 
-/* Where the bits of each byte are set, and how many. */
-extern uint16_t gt_set_bits[256][8] __attribute__ ((visibility ("hidden")));
-extern uint8_t gt_bit_counts[256] __attribute__ ((visibility ("hidden")));
-
 /* Bodies for gt_parallel_for: over items, and over the tiles of a mask. */
 GT_DECLARE_HOT (void, gt_locate_piece, const void *plan, int64_t begin, int64_t end, int worker);
 GT_DECLARE_HOT (void, gt_count_tiles, const void *mask, int64_t begin, int64_t end, int worker);
@@ -18,8 +14,7 @@ GT_DECLARE_HOT (void, gt_compact_tiles, const void *plan, int64_t begin, int64_t
 GT_DECLARE_HOT (int64_t, gt_find_places, const GtPlaces *places, int64_t first, int count,
                 int64_t *found);
 
-/* Lists which of `count` bytes equal `wanted`, and returns how many do. `chosen` has room for 8
- * more. */
+/* Lists which of `count` bytes equal `wanted`, and returns how many do. */
 GT_DECLARE_HOT (int, gt_choose_bytes, const uint8_t *bytes, int count, uint8_t wanted,
                 uint16_t *chosen);
 

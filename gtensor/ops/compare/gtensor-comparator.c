@@ -20,6 +20,8 @@ struct _GtensorComparator
 
 G_DEFINE_FINAL_TYPE (GtensorComparator, gtensor_comparator, GTENSOR_TYPE_OPERATOR)
 
+#define MIN_TRANSPOSED (1 << 18)
+
 enum
 {
   PROP_DTYPE = 1,
@@ -142,6 +144,21 @@ run (Call *call, GtComparePlan *plan, const GtView *guide, gboolean invert)
   return mask;
 }
 
+/* A large operand that lies across the guide is transposed first, which is done in tiles. */
+static GtTensorWalk
+walk_along (GtJob *job, const GtView *view, const GtView *guide)
+{
+  const GtTensorWalk walk = gt_walk_new (view, guide), own = gt_walk_new (view, view);
+
+  if (gt_view_size (view) < MIN_TRANSPOSED || gt_walk_stride (&own) != 1
+      || gt_abs (gt_walk_stride (&walk)) < 16)
+    return walk;
+
+  const GtView turned = gt_job_new_like (job, guide, view->dtype, view->shape);
+  gt_job_copy (job, &turned, view);
+  return gt_job_ok (job) ? gt_walk_new (&turned, guide) : walk;
+}
+
 static GtView
 test_pairs (Call *call, GtTest test, GtView a, GtView b, gboolean invert)
 {
@@ -159,8 +176,8 @@ test_pairs (Call *call, GtTest test, GtView a, GtView b, gboolean invert)
   GtView guide = gt_walk_guide (gt_view_size (&a) >= gt_view_size (&b) ? &wide_a : &wide_b);
   GtComparePlan plan = {
     .test = test,
-    .elements = gt_walk_new (&wide_a, &guide),
-    .first = gt_walk_new (&wide_b, &guide),
+    .elements = walk_along (&call->job, &wide_a, &guide),
+    .first = walk_along (&call->job, &wide_b, &guide),
   };
   return run (call, &plan, &guide, invert);
 }

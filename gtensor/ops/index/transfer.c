@@ -68,19 +68,24 @@ masks_elements (const GtSelection *selection, GtView *elements)
 
 /* Get */
 
-static void
+/* Compaction needs contiguous elements. Returns FALSE if too few are chosen to pay for a copy. */
+static gboolean
 get_masked (GtJob *job, const GtView *elements, const GtView *mask, GtensorTensor *out)
 {
   gint64 count = 0;
   GtCompactPlan plan = {
     .mask = gt_job_count_mask (job, mask, &count),
     .compaction = GT_COMPACT_GET,
-    .tensor = elements->data,
     .size = gt_dtype_size (elements->dtype),
   };
 
+  if (!gt_view_is_contiguous (elements) && count < plan.mask.length / 8)
+    return FALSE;
+
+  plan.tensor = gt_job_dense (job, elements, elements->dtype).data;
   plan.list = gt_job_output (job, out, elements->dtype, 1, &count, GT_OUTPUT_CONTIGUOUS).data;
   gt_job_compact (job, &plan);
+  return TRUE;
 }
 
 static GtElement
@@ -138,8 +143,15 @@ gt_selection_get (GtJob *job, const GtSelection *selection, GtensorTensor *out)
           gt_job_output (job, out, rest->dtype, rest->rank, rest->shape, GT_OUTPUT_ANY_STRIDES);
       gt_job_copy (job, &copy, rest);
     }
-  else if (masks_elements (selection, &elements) && gt_view_is_contiguous (&elements))
-    get_masked (job, &elements, &selection->pickers[0].indices, out);
+  else if (masks_elements (selection, &elements))
+    {
+      GtSelection by_dense_mask = *selection;
+      GtView *mask = &by_dense_mask.pickers[0].indices;
+
+      *mask = gt_job_dense (job, mask, mask->dtype);
+      if (gt_job_ok (job) && !get_masked (job, &elements, mask, out))
+        get_items (job, &by_dense_mask, out);
+    }
   else
     get_items (job, selection, out);
 }
