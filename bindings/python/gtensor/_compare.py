@@ -6,7 +6,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from ._errors import fail, translated
 from ._library import Gtensor, configured, extends
@@ -18,6 +18,8 @@ Comparator = Gtensor.Comparator
 
 _EXACT_IN_DOUBLE = 2**53
 _DEFAULT = Comparator()
+_FEW = 64
+_NUMBERS = {int, float}
 _OPERANDS = (Tensor, int, list, tuple)
 _ARRAY_METHODS = ("__array__", "__dlpack__")
 
@@ -36,8 +38,12 @@ def _fits_double(value: object) -> bool:
     return isinstance(value, float) or (isinstance(value, int) and abs(value) <= _EXACT_IN_DOUBLE)
 
 
-def _are_doubles(values: object) -> bool:
-    return type(values) in (list, tuple) and all(map(_fits_double, cast("list[Any]", values)))
+@functools.lru_cache(maxsize=16, typed=True)
+def _listed_doubles(*values: float) -> Tensor | None:
+    """A few scalars as a tensor, far quicker than by way of NumPy, if doubles hold them."""
+    if not all(map(_fits_double, values)):
+        return None
+    return Gtensor.Tensor.new_from_values(values, [len(values)])
 
 
 def _operand(value: ArrayLike, tensor: Tensor) -> Tensor:
@@ -99,9 +105,14 @@ def _compare(
     comparator, comparison = _comparator(dtype), _comparison(op)
     if _fits_double(other):
         return comparator.compare_scalar(tensor, comparison, other, as_output(out))
-    if _are_doubles(other):  # far quicker than by way of NumPy
-        scalars = Tensor.new_from_values(other, [len(other)])
-        return comparator.compare(tensor, comparison, scalars, as_output(out))
+    if (
+        type(other) in (list, tuple)
+        and len(other) <= _FEW
+        and _NUMBERS.issuperset(map(type, other))
+    ):
+        scalars = _listed_doubles(*other)
+        if scalars is not None:
+            return comparator.compare(tensor, comparison, scalars, as_output(out))
     if _share_no_dtype(other):
         return _by_channel(
             lambda t, s, out: compare(t, op, s, out=out), tensor, [other], dtype, out
