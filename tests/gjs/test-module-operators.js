@@ -15,6 +15,11 @@ const families = {
         equal(await call(gt, 'pull', picture, [[0.5]], {channelsFirst: true}), [[1.5], [3.5]]);
         equal(await call(gt, 'grad', line, [[0.5]]), [[10]]);
         equal(await call(gt, 'grad', line, [[0.5]], {cotangent: [2]}), [[20]]);
+        const gradients = {byImage: [1, 1, 0], byGrid: [[20]]};
+        const pair = [on([9, 9, 9]), on([[9]])];
+        equal(await call(gt, 'backward', line, [[0.5]], [2]), gradients);
+        gt.tidy(() => void gt.backward(line, [[0.5]], [2], {out: pair}));
+        equal(pair, Object.values(gradients));
         equal(await call(gt, 'push', on([8]), [[0.25]], [3]), [6, 2, 0]);
         equal(await call(gt, 'count', on([[1.5]]), 3), [0, 0.5, 0.5]);
         equal(await call(gt, 'warpAffine', picture, [[0, 1, 0], [1, 0, 0]]), [[1, 3], [2, 4]]);

@@ -8,12 +8,7 @@ import {
     valueError,
 } from './library.js';
 import {track} from './memory.js';
-import {addOperations, operation, step} from './operation.js';
-
-/** A `finish` that gives several results their names. */
-function named(...names) {
-    return results => Object.fromEntries(names.map((name, i) => [name, results[i]]));
-}
+import {addOperations, named, operation, step} from './operation.js';
 
 export const [hash, hashAsync] = operation((coordinates, {out = null, ...settings} = {}) =>
     step(configured(Gtensor.Hasher, settings), 'hash', [asIntegerTensor(coordinates), out]));

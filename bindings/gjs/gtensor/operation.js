@@ -12,7 +12,9 @@ export function step(target, method, args, finish = result => result) {
 
 function runNow({target, method, args, finish}) {
     const result = callIntrospected(target, method, args);
-    return finish(args.includes(result) ? result : track(result));
+    const isNew = part => !args.includes(part);
+    track([result].flat().filter(isNew));
+    return finish(result);
 }
 
 function addArgument(call, value) {
@@ -81,3 +83,8 @@ export function addOperations(type, descriptions) {
 
 /** A `finish` for methods that only say that all went well. */
 export function nothing() {}
+
+/** A `finish` that gives several results their names. */
+export function named(...names) {
+    return results => Object.fromEntries(names.map((name, i) => [name, results[i]]));
+}

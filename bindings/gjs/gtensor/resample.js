@@ -4,7 +4,7 @@ import Gtensor from 'gi://Gtensor?version=1.0';
 
 import {asTensor, optional} from './convert.js';
 import {asInteger, asIntegers, asList, asNumber, configured, valueError} from './library.js';
-import {addOperations, operation, step} from './operation.js';
+import {addOperations, named, operation, step} from './operation.js';
 
 function resampler(settings) {
     return configured(Gtensor.Resampler, settings);
@@ -23,6 +23,13 @@ export const [pull, pullAsync] = operation((image, grid, {out = null, ...setting
 export const [grad, gradAsync] = operation(
     (image, grid, {cotangent, out = null, ...settings} = {}) =>
         sample(image, settings, 'grad', 'grad_spline', [asTensor(grid), optional(cotangent), out]));
+
+/** Both gradients of `pull`. `out` is a list of two tensors. */
+export const [backward, backwardAsync] = operation(
+    (image, grid, cotangent, {out = [null, null], ...settings} = {}) => {
+        const args = [asTensor(image), asTensor(grid), asTensor(cotangent), ...out];
+        return step(resampler(settings), 'backward', args, named('byImage', 'byGrid'));
+    });
 
 export const [warpAffine, warpAffineAsync] = operation(
     (image, matrix, {shape = [], out = null, ...settings} = {}) => {
