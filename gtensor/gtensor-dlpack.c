@@ -215,6 +215,9 @@ gtensor_tensor_to_dlpack (GtensorTensor *self, gboolean versioned, gboolean is_c
     return NULL;
   if (buffer->readonly && !versioned)
     return gt_fail_null (error, VALUE, "a read-only tensor needs DLPack 1.0 or later");
+  if (stream < GTENSOR_DLPACK_NO_SYNC)
+    return gt_fail_null (error, VALUE, "stream must be -1 or a handle, not %" G_GINT64_FORMAT,
+                         stream);
 
   gboolean on_host = gt_device_is_host (buffer->device);
   gpointer consumer = stream == LEGACY_DEFAULT_STREAM ? NULL : GSIZE_TO_POINTER (stream);
@@ -228,7 +231,7 @@ gtensor_tensor_to_dlpack (GtensorTensor *self, gboolean versioned, gboolean is_c
   g_object_ref (buffer);
 
   Description tensor = {
-    .data = view.data,
+    .data = gt_view_size (&view) > 0 ? view.data : NULL,
     .device_type = on_host ? DEVICE_CPU : DEVICE_CUDA,
     .device_id = buffer->device->index,
     .rank = view.rank,

@@ -127,7 +127,8 @@ static gboolean
 read_extensions (GtReader *reader, const GtNiftiHeader *header, GVariantBuilder *extensions,
                  GError **error)
 {
-  gint64 end = header->paired ? G_MAXINT64 : header->fields.vox_offset;
+  gint64 file_end = reader->inflater ? G_MAXINT64 : reader->file_size;
+  gint64 end = header->paired ? file_end : header->fields.vox_offset;
 
   for (int count = 0; reader->position + EXTENSION_ALIGNMENT <= end; count++)
     {
@@ -202,11 +203,12 @@ gt_nifti_read_header (GtReader *reader, GtNiftiHeader *header, GVariantDict *met
       || gt_reader_read_some (reader, extender, sizeof extender, error) < 0)
     return FALSE;
 
-  /* Old writers leave the offset at zero. */
-  if (header->fields.vox_offset == 0 && !header->paired)
-    header->fields.vox_offset = reader->position;
-  if (header->fields.vox_offset < (header->paired ? 0 : reader->position - EXTENDER_SIZE))
+  if (header->fields.vox_offset < 0)
     return gt_fail (error, FORMAT, "the header is corrupt: vox_offset is invalid");
+
+  /* By the standard, an offset inside the header means its end. */
+  if (!header->paired)
+    header->fields.vox_offset = MAX (header->fields.vox_offset, reader->position);
 
   if (extender[0])
     {

@@ -60,6 +60,23 @@ find_value (const char *text, const char *key)
   return found ? found + strlen (key) + strspn (found + strlen (key), " :") : "";
 }
 
+/* Whether `code`, up to its closing quote, is a dtype's kind and size, its letter or its name. */
+static gboolean
+names_dtype (const char *code, GtensorDtype dtype)
+{
+  static const char letters[] = {
+    [GTENSOR_DTYPE_BOOL] = '?',    [GTENSOR_DTYPE_INT8] = 'b',    [GTENSOR_DTYPE_UINT8] = 'B',
+    [GTENSOR_DTYPE_INT16] = 'h',   [GTENSOR_DTYPE_UINT16] = 'H',  [GTENSOR_DTYPE_INT32] = 'i',
+    [GTENSOR_DTYPE_UINT32] = 'I',  [GTENSOR_DTYPE_INT64] = 'q',   [GTENSOR_DTYPE_UINT64] = 'Q',
+    [GTENSOR_DTYPE_FLOAT16] = 'e', [GTENSOR_DTYPE_FLOAT32] = 'f', [GTENSOR_DTYPE_FLOAT64] = 'd',
+  };
+  const char sized[] = { dtype_kind (dtype), (char) ('0' + gt_dtype_size (dtype)), '\'', '\0' };
+  const char *name = gtensor_dtype_get_name (dtype);
+
+  return g_str_has_prefix (code, sized) || (code[0] == letters[dtype] && code[1] == '\'')
+         || (g_str_has_prefix (code, name) && code[strlen (name)] == '\'');
+}
+
 static gboolean
 parse_dtype (const char *text, Header *header, GError **error)
 {
@@ -71,11 +88,11 @@ parse_dtype (const char *text, Header *header, GError **error)
   const char *code = text + strspn (text, "<>|=");
   header->swap = (*text == '<' || *text == '>') && *text != NATIVE_ORDER;
   for (header->dtype = GTENSOR_DTYPE_BOOL; header->dtype <= GTENSOR_DTYPE_FLOAT64; header->dtype++)
-    if (code[0] == dtype_kind (header->dtype) && code[1] == '0' + gt_dtype_size (header->dtype)
-        && code[2] == '\'')
+    if (names_dtype (code, header->dtype))
       return TRUE;
 
-  return gt_fail (error, FORMAT, "its dtype '%.*s' is not a bool, integer or real float type",
+  return gt_fail (error, FORMAT,
+                  "its dtype '%.*s' is not a bool, integer or real float of fixed size",
                   (int) MIN (strcspn (text, "'"), 20), text);
 }
 
@@ -99,6 +116,7 @@ static gboolean
 parse_header (char *text, Header *header, GError **error)
 {
   g_strdelimit (text, "\"", '\'');
+  g_strdelimit (text, "\t\r\n", ' ');
 
   const char *order = find_value (text, "'fortran_order'");
   header->fortran = g_str_has_prefix (order, "True");

@@ -274,7 +274,8 @@ def _shared(array: ArrayLike) -> Tensor | None:
     tensor = _exchange.from_buffer(array)
     # The only NumPy arrays that get this far are those that DLPack cannot describe either.
     if tensor is None and hasattr(array, "__dlpack__") and not hasattr(array, "ctypes"):
-        return _from_dlpack(array)
+        # PyTorch exports a lazily negated view without its sign.
+        return None if hasattr(array, "is_neg") and array.is_neg() else _from_dlpack(array)
     return tensor
 
 
