@@ -7,6 +7,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pytest
+from gi.repository import GLib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
@@ -195,6 +196,26 @@ def test_long_axes_need_version_two(tmp_path):
     image = gt.Image(np.ones((40000, 1, 2), "uint8"), OBLIQUE)
     image.save(tmp_path / "a.nii")
     assert_same(image, nib.Nifti2Image.from_filename(tmp_path / "a.nii"))
+
+
+@pytest.mark.parametrize(
+    "affine",
+    [
+        np.diag([1e-50, 1, 1, 1]),
+        np.diag([1e50, 1, 1, 1]),
+        [[1, 1, 0, 0], [1, 1 + 1e-9, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]],
+    ],
+)
+def test_a_matrix_that_float32_would_ruin_needs_version_two(affine, tmp_path):
+    gt.Image(np.zeros((2, 2, 2)), affine).save(tmp_path / "a.nii")
+    np.testing.assert_array_equal(gt.load_image(tmp_path / "a.nii").affine, affine)
+
+
+def test_a_matrix_that_cannot_be_loaded_is_not_saved(tmp_path):
+    metadata = GLib.Variant("a{sv}", {"plane": GLib.Variant("ad", [0.0] * 16)})
+    with pytest.raises(ValueError, match="singular"):
+        gt.Image.new(gt.zeros((2, 2)), 2, None, metadata).save(tmp_path / "a.nii")
+    assert not list(tmp_path.iterdir())
 
 
 def test_analyze_pairs_have_only_a_spacing(tmp_path):

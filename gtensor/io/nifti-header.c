@@ -288,14 +288,41 @@ append_extensions (GByteArray *bytes, GVariant *metadata)
     }
 }
 
-GByteArray *
-gt_nifti_format_header (GtNiftiHeader *header, GVariant *metadata)
+/* Without the qform that a reader would fall back on. */
+static gboolean
+has_valid_matrix (nifti_2_header fields)
 {
-  nifti_2_header *fields = &header->fields;
-  gboolean wide = header->version == 2;
+  double matrix[16];
+
+  fields.qform_code = 0;
+  return gt_nifti_get_geometry (&fields, 3, matrix, NULL, NULL);
+}
+
+/* NIfTI-1 has short lengths, and floats in which a matrix may overflow or become singular. */
+static gboolean
+needs_version_two (const nifti_2_header *fields)
+{
+  nifti_1_header one = { 0 };
+  nifti_2_header back = { 0 };
 
   for (int axis = 1; axis <= fields->dim[0]; axis++)
-    wide |= fields->dim[axis] > G_MAXINT16;
+    if (fields->dim[axis] > G_MAXINT16)
+      return TRUE;
+
+  narrow (&one, fields);
+  widen (&back, &one);
+  return !has_valid_matrix (back);
+}
+
+GByteArray *
+gt_nifti_format_header (GtNiftiHeader *header, GVariant *metadata, GError **error)
+{
+  nifti_2_header *fields = &header->fields;
+  gboolean wide = header->version == 2 || needs_version_two (fields);
+
+  if (!has_valid_matrix (*fields))
+    return gt_fail_null (error, VALUE,
+                         "in the file's space and units, the matrix is singular or not finite");
 
   fields->sizeof_hdr = wide ? sizeof (nifti_2_header) : sizeof (nifti_1_header);
   memcpy (fields->magic, "n+1\0\r\n\032\n", sizeof fields->magic);

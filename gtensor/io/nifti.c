@@ -252,7 +252,10 @@ gt_nifti_save (GtensorImage *image, GtWriter *writer, GError **error)
   if (!set_layout (&header.fields, image, type, error))
     return FALSE;
 
-  g_autoptr (GByteArray) bytes = gt_nifti_format_header (&header, metadata);
+  g_autoptr (GByteArray) bytes = gt_nifti_format_header (&header, metadata, error);
+  if (!bytes)
+    return FALSE;
+
   g_autoptr (GtensorTensor) reversed = reverse_axes (gtensor_image_get_tensor (image), type, error);
   g_autoptr (GtensorTensor) samples =
       reversed ? gt_host_tensor_from (reversed, type->dtype, error) : NULL;

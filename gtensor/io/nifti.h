@@ -21,7 +21,7 @@ gboolean gt_nifti_read_header (GtReader *reader, GtNiftiHeader *header, GVariant
 void gt_nifti_init_header (GtNiftiHeader *header, GVariant *metadata);
 
 /* All that comes before the data. */
-GByteArray *gt_nifti_format_header (GtNiftiHeader *header, GVariant *metadata);
+GByteArray *gt_nifti_format_header (GtNiftiHeader *header, GVariant *metadata, GError **error);
 
 /* nifti-geometry.c */
 
