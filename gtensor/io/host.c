@@ -69,7 +69,7 @@ gt_swap_bytes (gpointer data, gint64 count, int element_size)
 int
 gt_host_threads (void)
 {
-  return gtensor_device_get_num_threads (gtensor_device_get_cpu ());
+  return gt_device_threads (gtensor_device_get_cpu ());
 }
 
 gboolean
