@@ -1,4 +1,5 @@
 #include "gtensor/gtensor-buffer-private.h"
+#include "gtensor/gtensor-debug-private.h"
 #include "gtensor/gtensor-device-private.h"
 #include "gtensor/gtensor-error-private.h"
 
@@ -26,6 +27,19 @@ wait_for_users (GtensorBuffer *self)
 }
 
 static void
+free_memory (GtensorBuffer *self)
+{
+  GtensorDevice *device = self->device;
+  char *block = self->data - gt_guard_size;
+  gsize size = self->size + 2 * gt_guard_size;
+
+  if (gt_guard_size)
+    gt_debug_check_guards (device, block, size);
+  device->driver->free (device->backend, block, size, gt_device_stream (device));
+  device->live_bytes -= self->size;
+}
+
+static void
 gtensor_buffer_finalize (GObject *object)
 {
   GtensorBuffer *self = GTENSOR_BUFFER (object);
@@ -36,10 +50,7 @@ gtensor_buffer_finalize (GObject *object)
     {
       wait_for_users (self);
       if (!self->borrowed)
-        {
-          device->driver->free (device->backend, self->data, self->size, gt_device_stream (device));
-          device->live_bytes -= self->size;
-        }
+        free_memory (self);
       gt_device_leave (device, previous, NULL);
     }
   if (self->destroy)
@@ -80,19 +91,32 @@ allocate_or_trim_and_retry (GtensorDevice *device, gsize size, gpointer *data)
   return device->driver->allocate (device->backend, size, gt_device_stream (device), data);
 }
 
+static char *
+allocate_memory (GtensorDevice *device, gsize size)
+{
+  gsize block_size = size + 2 * gt_guard_size;
+  gpointer block = NULL;
+
+  if (gt_debug_refuses_allocation (size)
+      || !allocate_or_trim_and_retry (device, block_size, &block))
+    return NULL;
+  if (gt_guard_size)
+    gt_debug_poison (device, block, block_size);
+  return (char *) block + gt_guard_size;
+}
+
 GtensorBuffer *
 gt_buffer_allocate (GtensorDevice *device, gsize size, GError **error)
 {
-  gpointer data = NULL;
   int previous = 0;
 
   if (!gt_device_enter (device, &previous, error))
     return NULL;
-  gboolean allocated = size <= G_MAXSSIZE && allocate_or_trim_and_retry (device, size, &data);
+  char *data = allocate_memory (device, size);
   if (!gt_device_leave (device, previous, error))
     return NULL;
 
-  if (!allocated)
+  if (!data)
     {
       g_autofree char *amount = g_format_size_full (size, G_FORMAT_SIZE_IEC_UNITS);
       return gt_fail_null (error, MEMORY, "out of memory on %s: cannot allocate %s", device->name,

@@ -1,6 +1,7 @@
 /* The tensor methods that create, copy or read elements. */
 
 #include "gtensor/gtensor-buffer-private.h"
+#include "gtensor/gtensor-debug-private.h"
 #include "gtensor/gtensor-job-private.h"
 
 /**
@@ -231,7 +232,7 @@ gtensor_tensor_to_values (GtensorTensor *self, gsize *n_values, GError **error)
   g_return_val_if_fail (n_values != NULL, NULL);
 
   gsize count = gtensor_tensor_get_size (self);
-  g_autofree double *values = g_try_new (double, count + 1);
+  g_autofree double *values = gt_try_new0 (double, count + 1);
 
   *n_values = 0;
   if (!values)

@@ -26,6 +26,7 @@ api_sources = files(
 )
 private_sources = files(
   'gtensor-backend.c',
+  'gtensor-debug.c',
   'gtensor-dlpack.c',
   'gtensor-job-copy.c',
   'gtensor-job.c',

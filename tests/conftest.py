@@ -1,6 +1,10 @@
+import ctypes
+import gc
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from support import SANITIZED
 
 import gtensor as gt
 
@@ -13,9 +17,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Under the sanitizers these take minutes, and reach no C code that the others do not.
+if SANITIZED:
+    collect_ignore_glob = [
+        "test_dask*",
+        "test_examples*",
+        "test_manual*",
+        "test_package*",
+        "test_torch*",
+    ]
+
 
 def pytest_addoption(parser):
     parser.addoption("--device", help="test on this device only, and fail if it is missing")
+    parser.addoption("--large", action="store_true", help="also test beyond 2^31 elements")
+    parser.addoption("--part", default="1/1", help="K/N: every Nth test, from the Kth on")
 
 
 def pytest_generate_tests(metafunc):
@@ -25,9 +41,30 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("device", [device.name for device in devices])
 
 
+def is_wanted(config, item):
+    if config.getoption("device") and "device" not in item.fixturenames:
+        return False
+    return config.getoption("large") or not item.get_closest_marker("large")
+
+
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("device"):
-        items[:] = [item for item in items if "device" in item.fixturenames]
+    part, parts = map(int, config.getoption("part").split("/"))
+    items[:] = [item for item in items if is_wanted(config, item)][part - 1 :: parts]
+
+
+def pytest_runtest_setup(item):
+    in_parallel = hasattr(item.config, "workerinput")
+    if in_parallel and item.get_closest_marker("alone") and item.callspec.params["device"] != "cpu":
+        pytest.skip("needs the GPU to itself, as in scripts/test-gpu")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def leak_check():
+    """A check at exit comes too late to fail a worker of a parallel run."""
+    yield
+    if SANITIZED:
+        gc.collect()
+        assert ctypes.CDLL(None).__lsan_do_recoverable_leak_check() == 0, "memory has leaked"
 
 
 @pytest.fixture

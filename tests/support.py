@@ -1,6 +1,11 @@
-"""What many test files need: dtypes, awkward layouts and guarded outputs."""
+"""What many test files need: dtypes, awkward layouts, guarded outputs and new processes."""
 
 import contextlib
+import ctypes
+import os
+import pathlib
+import subprocess
+import sys
 
 import numpy as np
 
@@ -12,6 +17,42 @@ DTYPES = ["bool", *INTEGER_DTYPES, *FLOAT_DTYPES]
 LAYOUTS = ["contiguous", "fortran", "reversed", "gapped", "offset"]
 
 BEFORE_START = -(2**62)
+
+TESTS = pathlib.Path(__file__).parent
+SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
+
+# The hooks in gtensor-debug-private.h.
+debug = ctypes.CDLL(gt._exchange.__file__)
+
+
+@contextlib.contextmanager
+def leaks_ignored():
+    """Hides from the leak check what this thread allocates meanwhile."""
+    hooks = ctypes.CDLL(None)
+    getattr(hooks, "__lsan_disable", int)()
+    try:
+        yield
+    finally:
+        getattr(hooks, "__lsan_enable", int)()
+
+
+def python_process(code, under=(), timeout=120, cwd=None, **environment):
+    """Runs code, which can import the modules in this folder, in a new interpreter."""
+    return subprocess.run(
+        [*under, sys.executable, "-c", f"import sys; sys.path.append({str(TESTS)!r})\n{code}"],
+        env=os.environ | environment,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+
+
+def run_python(code, **options):
+    """What the code prints. It must succeed."""
+    finished = python_process(code, **options)
+    assert finished.returncode == 0, finished.stderr[-6000:]
+    return finished.stdout.strip()
 
 
 def random_array(rng, shape, dtype):

@@ -1,22 +1,7 @@
-import os
-import subprocess
-import sys
-
 import pytest
+from support import run_python
 
 import gtensor as gt
-
-
-def run_python(code, **environment):
-    finished = subprocess.run(
-        [sys.executable, "-c", code],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    assert finished.returncode == 0, finished.stderr
-    return finished.stdout.strip()
 
 
 def test_devices_are_found_by_name(device):

@@ -4,11 +4,12 @@ import os
 import resource
 import signal
 import stat
+import subprocess
 
 import numpy as np
 import pytest
 from gi.repository import Gio
-from support import DTYPES, LAYOUTS, on_device, random_array
+from support import DTYPES, LAYOUTS, on_device, random_array, run_python
 
 import gtensor as gt
 
@@ -123,6 +124,43 @@ def test_a_failed_save_leaves_the_old_file_whole(name, tmp_path):
         signal.signal(signal.SIGXFSZ, handler)
     np.testing.assert_array_equal(load(tmp_path / name), expected)
     assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_kill_during_a_save_leaves_the_old_file_whole(name, tmp_path):
+    expected = save(tmp_path / name)
+    if (child := os.fork()) == 0:
+        try:
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+            save(tmp_path / name, 700)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGXFSZ
+    np.testing.assert_array_equal(load(tmp_path / name), expected)
+
+
+ON_A_SMALL_DISK = """
+import errno, pathlib, numpy as np, pytest
+from test_files import NAMES, load, save
+
+for path in (pathlib.Path("disk", name) for name in NAMES):
+    expected, files = save(path), set(path.parent.iterdir())
+    with pytest.raises(OSError, match="No space left") as failure:
+        save(path, 700)
+    assert failure.value.errno == errno.ENOSPC, path
+    assert np.array_equal(load(path), expected) and set(path.parent.iterdir()) == files
+"""
+
+
+def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
+    (tmp_path / "disk").mkdir()
+    mount = 'mount -t tmpfs -o size=128k tmpfs disk && exec "$@"'
+    with_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
+    if subprocess.run([*with_disk, "true"], cwd=tmp_path).returncode != 0:
+        pytest.skip("needs a mount namespace")
+    run_python(ON_A_SMALL_DISK, under=with_disk, cwd=tmp_path)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -19,7 +19,10 @@ enum
 };
 
 /* AddressSanitizer only sees overruns of what malloc gave. */
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
 static const size_t smallest_mapped = SIZE_MAX;
 #else
 static const size_t smallest_mapped = 128 << 10;

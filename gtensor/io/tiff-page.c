@@ -1,5 +1,6 @@
 /* The pixels of one TIFF page, which come in blocks: strips or tiles. */
 
+#include "gtensor/gtensor-debug-private.h"
 #include "gtensor/io/tiff-file.h"
 
 /* A thin image may have tiles much larger than itself, but not without limit. */
@@ -96,7 +97,7 @@ static gboolean
 render (GtTiffFile *file, const GtTiffLayout *layout, guint8 *page, GError **error)
 {
   gsize count = (gsize) layout->height * layout->width;
-  g_autofree guint32 *colours = g_try_new (guint32, count);
+  g_autofree guint32 *colours = gt_try_new0 (guint32, count);
   guint16 orientation = ORIENTATION_TOPLEFT;
 
   if (!colours)

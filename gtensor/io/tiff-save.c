@@ -1,5 +1,6 @@
 /* Saves uncompressed strips, a page for each slice, with all channels as samples. */
 
+#include "gtensor/gtensor-debug-private.h"
 #include "gtensor/io/tiff-file.h"
 
 enum
@@ -93,12 +94,11 @@ set_file_tags (TIFF *tiff, const Plan *plan, GBytes *profile)
                   g_bytes_get_data (profile, NULL));
 }
 
+/* `packed` has room for a strip of bits, or is NULL if the samples are whole bytes. */
 static gboolean
-write_strips (TIFF *tiff, const Plan *plan, const guint8 *page)
+write_strips (TIFF *tiff, const Plan *plan, const guint8 *page, guint8 *packed)
 {
   const GtTiffLayout *layout = &plan->layout;
-  g_autofree guint8 *packed =
-      layout->bits == 1 ? g_malloc (plan->rows_per_strip * plan->row_size) : NULL;
 
   for (gint64 top = 0, strip = 0; top < layout->height; top += plan->rows_per_strip, strip++)
     {
@@ -136,13 +136,20 @@ write_pages (const Plan *plan, GtensorTensor *pixels, GtWriter *writer, GError *
   if (!file)
     return FALSE;
 
+  gboolean packs = plan->layout.bits == 1;
+  g_autofree guint8 *packed =
+      packs ? gt_try_new0 (guint8, plan->rows_per_strip * plan->row_size) : NULL;
+  if (packs && !packed)
+    return gt_fail (error, MEMORY, "out of memory for a strip");
+
   set_file_tags (file->tiff, plan, profile);
   for (gint64 page = 0; page < plan->pages; page++)
     {
       if (!gt_check_cancelled (error))
         return FALSE;
       set_page_tags (file->tiff, plan);
-      if (!write_strips (file->tiff, plan, data + page * (gt_tensor_bytes (pixels) / plan->pages))
+      if (!write_strips (file->tiff, plan, data + page * (gt_tensor_bytes (pixels) / plan->pages),
+                         packed)
           || !TIFFWriteDirectory (file->tiff))
         return gt_tiff_file_fail (file, error);
     }
