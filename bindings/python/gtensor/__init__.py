@@ -1,6 +1,6 @@
 """Tensors on CPUs and CUDA GPUs: spline resampling, comparison, indexing and coordinate hashing."""
 
-from . import _library  # noqa: F401  (first, as it explains what is missing)
+from . import _library, _operator  # noqa: F401  (first, as _library explains what is missing)
 from ._compare import *
 from ._coordinates import *
 from ._device import *

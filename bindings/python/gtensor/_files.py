@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ from ._library import Gtensor, extends
 from ._tensor import ArrayLike, Tensor, as_tensor
 
 __all__ = ["PointCloud", "load", "load_image", "load_points", "save"]
+
+# C lets threads share a cloud only while none sets an attribute. Saving works on a copy.
+_attribute_lock = threading.RLock()
 
 
 @extends(Gtensor.PointCloud)
@@ -47,18 +51,21 @@ class PointCloud:
     @property
     def attributes(self) -> Mapping[str, Tensor]:
         """The attributes by name, in the file's order. `set_attribute` changes them."""
-        names = self.get_attribute_names()
-        return MappingProxyType({name: self.get_attribute(name) for name in names})
+        with _attribute_lock:
+            names = self.get_attribute_names()
+            return MappingProxyType({name: self.get_attribute(name) for name in names})
 
     @translated
     def set_attribute(self, name: str, values: ArrayLike) -> None:
         """Adds or replaces an attribute, whose name is one word."""
-        self._set_attribute(name, as_tensor(values))
+        tensor = as_tensor(values)
+        with _attribute_lock:
+            self._set_attribute(name, tensor)
 
     @translated
     def save(self, path: PathLike) -> None:
         """Writes binary PLY, and replaces an old file only when done."""
-        self._save(os.fspath(path))
+        PointCloud(self.points, self.attributes)._save(os.fspath(path))
 
     def __len__(self) -> int:
         return len(self.points)

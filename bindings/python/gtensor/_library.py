@@ -79,11 +79,12 @@ def _cached_operator(operator_class: type, **settings: Any) -> Any:
     operator = operator_class()
     for name, value in settings.items():
         if value is not None:
-            operator.configure(name.replace("_", "-"), _setting_text(name, value))
+            operator.configure(name.replace("_", "-"), setting_text(name, value))
     return operator
 
 
-def _setting_text(name: str, value: Any) -> str:
+def setting_text(name: str, value: Any) -> str:
+    """A setting's value as `Operator.configure` takes it."""
     if name == "dtype":
         return dtype_name(value)
     if hasattr(value, "value_nick"):
@@ -91,7 +92,7 @@ def _setting_text(name: str, value: Any) -> str:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return ",".join(_setting_text(name, item) for item in value)
+        return ",".join(setting_text(name, item) for item in value)
     return str(value)
 
 

@@ -11,6 +11,7 @@ python_sources = files(
   '_index.py',
   '_library.py',
   '_ndimage.py',
+  '_operator.py',
   '_resample.py',
   '_splines.py',
   '_system.py',

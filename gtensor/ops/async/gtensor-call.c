@@ -4,6 +4,8 @@
 #include "gtensor/gtensor-operator-private.h"
 #include "gtensor/ops/async/gtensor-call-private.h"
 
+#include <unistd.h>
+
 /**
  * GtensorCall:
  *
@@ -184,13 +186,16 @@ static GThreadPool *
 get_queue (GtensorDevice *device, GError **error)
 {
   static GMutex mutex;
+  char key[48];
 
+  /* A forked child has its parent's queue, but not the thread. */
+  g_snprintf (key, sizeof key, "gtensor-call-queue-%d", getpid ());
   g_mutex_lock (&mutex);
-  GThreadPool *queue = g_object_get_data (G_OBJECT (device), "gtensor-call-queue");
+  GThreadPool *queue = g_object_get_data (G_OBJECT (device), key);
   if (!queue)
     {
       queue = g_thread_pool_new (work, device, 1, TRUE, error);
-      g_object_set_data (G_OBJECT (device), "gtensor-call-queue", queue);
+      g_object_set_data (G_OBJECT (device), key, queue);
     }
   g_mutex_unlock (&mutex);
   return queue;
@@ -240,6 +245,7 @@ gtensor_call_run_async (GtensorCall *self, GCancellable *cancellable, GAsyncRead
 
   self->has_run = TRUE;
   run->task = g_task_new (self, stop, callback, user_data);
+  g_task_set_source_tag (run->task, gtensor_call_run_async);
   run->stream = gtensor_device_get_stream (device);
   run->cancel_watch = g_cancellable_source_new (stop);
   /* A file that was saved in spite of a late cancellation is reported as saved. */
@@ -261,7 +267,12 @@ gtensor_call_run_async (GtensorCall *self, GCancellable *cancellable, GAsyncRead
 gboolean
 gtensor_call_run_finish (GtensorCall *self, GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, self), FALSE);
+  g_return_val_if_fail (GTENSOR_IS_CALL (self), FALSE);
 
+  if (!g_task_is_valid (result, self)
+      || g_task_get_source_tag (G_TASK (result)) != gtensor_call_run_async)
+    return gt_fail (error, VALUE, "the result is not this call's, or has been taken already");
+
+  g_task_set_source_tag (G_TASK (result), NULL);
   return g_task_propagate_boolean (G_TASK (result), error);
 }
