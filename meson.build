@@ -51,6 +51,12 @@ if missing.length() > 0
   error('System libraries are missing. On Debian or Ubuntu: apt install pkg-config', ' '.join(missing))
 endif
 
+# Clang warns of the SIMD loops that it leaves scalar, and of the `&` that keeps branches out of them.
+add_project_arguments(
+  cc.get_supported_arguments('-Wno-pass-failed', '-Wno-bitwise-instead-of-logical'),
+  language: 'c',
+)
+
 root_include = include_directories('.')
 gio = dependency('gio-2.0', version: '>= 2.74')
 python = import('python').find_installation(
