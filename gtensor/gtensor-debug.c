@@ -35,6 +35,12 @@ gt_debug_poison (GtensorDevice *device, gpointer block, gsize size)
   device->driver->kernels.copy (&context, &plan);
 }
 
+static void
+copy_plainly (gpointer target, gconstpointer source, gsize size)
+{
+  memcpy (target, source, size);
+}
+
 /* Leaves out the last byte of a block of odd size, which has no poison. */
 static gboolean
 is_intact (GtensorDevice *device, const char *block, gsize offset)
@@ -45,7 +51,7 @@ is_intact (GtensorDevice *device, const char *block, gsize offset)
   for (gsize i = 0; i < G_N_ELEMENTS (expected); i++)
     expected[i] = POISON;
   device->driver->transfer (device->backend, found, block + offset, GUARD_SIZE,
-                            gt_device_stream (device));
+                            gt_device_stream (device), copy_plainly);
   return memcmp (found, (char *) expected + offset % 2, GUARD_SIZE - offset % 2) == 0;
 }
 
