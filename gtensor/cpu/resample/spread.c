@@ -29,7 +29,7 @@ list_points (Spreading *spreading)
   const int begin = __builtin_ctz (run->inside) * GT_PACKET, count = run->count;
   const int end = (32 - __builtin_clz (run->inside)) * GT_PACKET;
   int32_t wanted[GT_RUN] GT_ALIGNED;
-  int listed = 0;
+  uint32_t listed = 0;
 
   GT_SIMD_FOR (i, end)
     wanted[i] = (i < count) & (run->windows[i] - low < reached);
@@ -38,12 +38,13 @@ list_points (Spreading *spreading)
       wanted[first + i] &= run->flags[first + i] == 0;
 
   for (int pass = 0; pass < PASSES; pass++)
-    for (int i = begin + pass; i < end; i += PASSES)
-      {
-        spreading->points[listed] = (uint16_t) i;
-        listed += wanted[i];
-      }
-  spreading->count = listed;
+    for (int64_t first = begin + pass; first < end; first += GT_PACKET)
+      GT_UNROLLED_FOR (k, GT_PACKET / PASSES)
+        {
+          spreading->points[listed] = (uint16_t) (first + k * PASSES);
+          listed += wanted[first + k * PASSES];
+        }
+  spreading->count = (int) listed;
 }
 
 /* Up to GT_MAX_TAPS adjacent reals, or a whole vector of them, in registers. */

@@ -13,6 +13,7 @@ enum
   LINE_TILE_COLUMNS = 4096,
   GRAIN_TAPS = 1 << 17,
 
+  RUNS_AHEAD = 2,
   PLANES_AHEAD = 3,
   ROWS_AHEAD = 5,
   DRIFT_STEPS = 16,       /* each way from a tile's middle */
@@ -221,7 +222,7 @@ GT_INLINE int
 take_run (const GtWalk *walk, const Tile *tile, int64_t *index)
 {
   const int64_t columns = tile->stop[2] - tile->first[2];
-  const int64_t later_rows = walk->joins_rows ? tile->stop[1] - 1 - index[1] : 0;
+  const int64_t later_rows = walk->joins_rows ? GT_MAX (tile->stop[1] - 1 - index[1], 0) : 0;
   const int count = (int) GT_MIN (tile->stop[2] - index[2] + later_rows * columns, GT_RUN);
 
   for (index[2] += count; index[2] >= tile->stop[2]; index[2] -= columns)
@@ -245,6 +246,10 @@ gt_visit_runs (const GtWalk *walk, int64_t begin, int64_t end, GtRunVisitor visi
     {
       const Tile tile = find_tile (walk, number);
       int64_t index[] = { tile.first[0], tile.first[1], tile.first[2] };
+      int64_t ahead[] = { tile.first[0], tile.first[1], tile.first[2] };
+
+      for (int i = 1; i < RUNS_AHEAD; i++)
+        take_run (walk, &tile, ahead);
 
       run.item = tile.item;
       run.image_lead = estimate_lead (walk, &tile) * walk->image_size;
@@ -257,7 +262,8 @@ gt_visit_runs (const GtWalk *walk, int64_t begin, int64_t end, GtRunVisitor visi
             run.offsets[operand] = tile.offsets[operand] + point_offset (points, operand, index);
           run.first_point = (index[0] * points->shape[1] + index[1]) * points->shape[2] + index[2];
           run.count = take_run (walk, &tile, index);
-          aim_streams (&run, &tile, index);
+          take_run (walk, &tile, ahead);
+          aim_streams (&run, &tile, ahead);
           visit (data, &run);
         }
     }
