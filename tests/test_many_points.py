@@ -73,6 +73,22 @@ def test_push_and_grad_agree_with_pull(device, threads, seed):
     )
 
 
+@pytest.mark.parametrize("bound", ["zero", "dct1", "dft"])
+@pytest.mark.parametrize(
+    ("shape", "order", "swing"),
+    [((100, 200, 12), 1, 7), ((99, 260, 9), 3, 6), ((700, 2500), 1, 70)],
+)
+def test_threads_that_take_whole_tiles_lose_no_sum(rng, threads, shape, order, swing, bound):
+    grid = np.moveaxis(np.indices(shape, np.float32), 0, -1)
+    grid[..., 0] += swing * np.sin(grid[..., -1] * 5 / swing)
+    values = rng.standard_normal(shape, np.float32)
+    settings = {"order": order, "bound": bound, "prefilter": False}
+
+    expected = gt.push(values, grid, shape, deterministic=True, **settings).numpy()
+    threads(7)
+    reference.assert_close(gt.push(values, grid, shape, **settings), expected)
+
+
 @pytest.mark.parametrize("order", [1, 2])
 @pytest.mark.parametrize(
     ("dtype", "names"),

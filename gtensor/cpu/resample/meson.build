@@ -1,4 +1,4 @@
-private_sources += files('dispatch.c')
+private_sources += files('dispatch.c', 'shares.c')
 hot_real_sources += files(
   'accumulate.c',
   'elementwise.c',

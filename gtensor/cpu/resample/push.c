@@ -1,88 +1,92 @@
-/* Pushing without atomics. Each thread owns a slab of the image and goes through the points in one
- * fixed order, adding only what lands in its slab, so the sums do not depend on the thread count.
- * A first pass notes where each run lands. That lets the slabs be cut to equal work, and a thread
- * skip the others' runs. */
+/* Pushing without atomics. A first pass notes where each run and tile of points lands, from which
+ * the threads work out how to share the image (shares.h). */
 
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/run.h"
-
-#include <stdlib.h>
+#include "gtensor/cpu/resample/shares.h"
 
 enum
 {
   SHARED_FROM_POINTS = 1 << 13,
   ROUND_TAPS = 1 << 25, /* for each slab, between chances to cancel */
-  PROBES_PER_SLAB = 128,
+  TILES_FROM_WORKERS = 3,
 };
 
-/* Slabs are made of layers: steps along the first axis, numbered on through the batch. An image
- * with one axis is one layer, so that no slab splits a row of a window. */
 typedef struct
 {
-  int64_t low, high;
-} Span;
-
-typedef struct
-{
-  Span layers;
   int64_t next_tile; /* or point, for the general code */
   int64_t pushed;    /* points */
-} Slab;
+} Progress;
 
 typedef struct
 {
   const GtSamplePlan *plan;
   GtWalk walk;
-  int64_t layers; /* of one image */
-  int64_t tiles;  /* or points */
-  int64_t round;  /* the points that a slab has pushed when this round ends */
-  Slab *slabs;
-  int n_slabs;
+  int workers;
 
-  /* Of each run and each tile, or NULL if there is one slab. */
-  Span *run_spans, *tile_spans;
+  /* Of one image. With one axis it is one layer, so that no slab splits a row of a window. */
+  int64_t layers;
 
+  GtLandings landings;
+  int noted_axes;
   const GtWalk *first_walk;
   GtRunVisitor first;
   const void *first_data;
-} Pushing;
 
-GT_INLINE bool
-overlap (Span a, Span b)
-{
-  return a.low < b.high && b.low < a.high;
-}
+  int64_t *slab_ends;
+  Progress *progress;
+  int64_t round; /* the points that a slab has pushed when this round ends */
+} Pushing;
 
 /* The first pass */
 
-/* The layers of one image that points with cells from `low` to `highest` may add to. */
-static Span
-reached_layers (const GtSamplePlan *plan, int64_t low, int64_t highest)
+/* The samples along axis `d` that a run may add to. */
+static GtSpan
+reached_samples (const GtRun *run, int d)
 {
-  const GtSampleAxis *axis = &plan->axes[0];
-  const int64_t length = axis->extension.length, slope = axis->extension.slope;
-  const int64_t high = highest + plan->width;
+  const GtSamplePlan *plan = run->walk->plan;
+  const int64_t length = plan->axes[d].extension.length, slope = plan->axes[d].extension.slope;
+  const int padded = gt_padded (run->count);
+  int32_t lowest = INT32_MAX, highest = INT32_MIN;
 
-  if (gt_misses_axis (axis, (int32_t) low, (int32_t) highest))
-    return (Span){ 0, 0 };
-  if (plan->rank == 1)
-    return (Span){ 0, 1 };
+  for (int i = 0; i < padded; i++)
+    {
+      lowest = GT_MIN (lowest, run->cells[d][i]);
+      highest = GT_MAX (highest, run->cells[d][i]);
+    }
+  if (gt_misses_axis (&plan->axes[d], lowest, highest))
+    return (GtSpan){ 0, 0 };
 
   /* Taps beyond an end fold back no further in than they were out, unless they wrap. */
+  const int64_t low = lowest, high = (int64_t) highest + plan->width;
   if (low <= -GT_TUNED_REACH || (slope > 0 && (low < 0 || high > length)))
-    return (Span){ 0, length };
+    return (GtSpan){ 0, length };
 
   const int64_t first = slope < 0 ? GT_MIN (low, 2 * length - 1 - high) : low;
   const int64_t end = slope < 0 ? GT_MAX (high, 1 - low) : high;
-  return (Span){ GT_CLAMP (first, 0, length - plan->width), GT_CLAMP (end, plan->width, length) };
+  return (GtSpan){ GT_CLAMP (first, 0, length - plan->width), GT_CLAMP (end, plan->width, length) };
 }
 
 static void
-note_span (const void *data, GtRun *run)
+note_landing (const Pushing *pushing, const GtRun *run)
+{
+  const int64_t before = run->item * pushing->layers;
+  GtBox box = { { { 0, 1 }, { 0, 1 }, { 0, 1 } } };
+
+  for (int d = 0; d < pushing->noted_axes; d++)
+    if ((box.spans[d] = reached_samples (run, d)).high == 0)
+      return;
+
+  const GtSpan samples = pushing->plan->rank > 1 ? box.spans[0] : (GtSpan){ 0, 1 };
+  box.spans[0] = (GtSpan){ before + samples.low, before + samples.high };
+  pushing->landings.runs[run->number] = box.spans[0];
+  gt_widen_box (&pushing->landings.tiles[run->number / pushing->walk.runs_per_tile], &box);
+}
+
+static void
+survey_run (const void *data, GtRun *run)
 {
   const Pushing *pushing = data;
-  const int padded = gt_padded (run->count);
-  int32_t lowest = INT32_MAX, highest = INT32_MIN;
 
   if (pushing->first)
     pushing->first (pushing->first_data, run);
@@ -90,100 +94,46 @@ note_span (const void *data, GtRun *run)
     {
       /* Only the grid is read. */
       run->streams[0].step = 0;
-      for (int first = 0; first < padded; first += GT_PACKET)
+      for (int first = 0; first < run->count; first += GT_PACKET)
         gt_prefetch_streams (run, first);
-      gt_locate_run (run, 1);
+      gt_locate_run (run, pushing->noted_axes);
     }
-  if (!pushing->run_spans)
-    return;
-
-  for (int i = 0; i < padded; i++)
-    {
-      lowest = GT_MIN (lowest, run->cells[0][i]);
-      highest = GT_MAX (highest, run->cells[0][i]);
-    }
-
-  const Span span = reached_layers (pushing->plan, lowest, highest);
-  const int64_t before = run->item * pushing->layers;
-  if (span.low < span.high)
-    pushing->run_spans[run->number] = (Span){ before + span.low, before + span.high };
+  if (pushing->landings.runs)
+    note_landing (pushing, run);
 }
 
 static void
-note_spans (const void *data, int64_t begin, int64_t end, int worker)
+survey_tiles (const void *data, int64_t begin, int64_t end, int worker)
 {
   const Pushing *pushing = data;
+  const GtLandings *landings = &pushing->landings;
   const int64_t runs = pushing->walk.runs_per_tile;
 
-  if (pushing->run_spans)
-    memset (pushing->run_spans + begin * runs, 0, (end - begin) * runs * sizeof (Span));
-  gt_visit_runs (pushing->first_walk, begin, end, note_span, pushing);
-
-  for (int64_t tile = begin; tile < end && pushing->run_spans; tile++)
+  if (landings->runs)
     {
-      const Span *spans = pushing->run_spans + tile * runs;
-      Span all = { INT64_MAX, 0 };
-
-      for (int64_t i = 0; i < runs; i++)
-        if (spans[i].high > 0)
-          all = (Span){ GT_MIN (all.low, spans[i].low), GT_MAX (all.high, spans[i].high) };
-      pushing->tile_spans[tile] = all;
+      memset (landings->runs + begin * runs, 0, (end - begin) * runs * sizeof (GtSpan));
+      memset (landings->tiles + begin, 0, (end - begin) * sizeof (GtBox));
     }
-}
-
-/* Cutting slabs */
-
-static int
-compare_layers (const void *a, const void *b)
-{
-  return (*(const int64_t *) a > *(const int64_t *) b)
-         - (*(const int64_t *) a < *(const int64_t *) b);
-}
-
-/* Samples layers as often as they get points, in order. Returns how many. */
-static int64_t
-probe_layers (const Pushing *pushing, int64_t probes, int64_t *layers)
-{
-  const int64_t runs = pushing->tiles * pushing->walk.runs_per_tile;
-  double share = 0;
-  int64_t found = 0;
-
-  for (int64_t i = 0; i < probes; i++)
-    {
-      /* Steps of the golden ratio fall in with no pattern of the tiles. */
-      share += share < 0.381966 ? 0.618034 : -0.381966;
-      const int64_t run = (int64_t) (((double) i + share) / (double) probes * (double) runs);
-      const Span span = pushing->run_spans[GT_MIN (run, runs - 1)];
-
-      if (span.high > 0)
-        layers[found++] = span.low + (span.high - span.low) * (i * 7 % 16 * 2 + 1) / 32;
-    }
-  qsort (layers, found, sizeof *layers, compare_layers);
-  return found;
+  gt_visit_runs (pushing->first_walk, begin, end, survey_run, pushing);
 }
 
 static bool
-cut_slabs (GtContext *context, Pushing *pushing)
+survey (GtContext *context, Pushing *pushing)
 {
-  const int count = pushing->n_slabs;
-  const int64_t total = gt_loop_size (&pushing->plan->batch) * pushing->layers;
-  const int64_t probes = PROBES_PER_SLAB * (int64_t) count;
-  int64_t *layers = NULL, found = 0, low = 0;
+  GtLandings *landings = &pushing->landings;
 
-  if (pushing->run_spans && !(layers = context->allocate (context, probes * sizeof *layers)))
-    return false;
-  if (layers)
-    found = probe_layers (pushing, probes, layers);
-
-  for (int slab = 1; slab <= count; slab++)
+  landings->n_runs = landings->n_tiles * pushing->walk.runs_per_tile;
+  if (pushing->workers > 1)
     {
-      const int64_t high =
-          found > 0 && slab < count ? layers[found * slab / count] : total * slab / count;
-
-      pushing->slabs[slab - 1] = (Slab){ .layers = { low, high } };
-      low = high;
+      landings->runs = context->allocate (context, landings->n_runs * sizeof (GtSpan)
+                                                       + landings->n_tiles * sizeof (GtBox));
+      if (!landings->runs)
+        return false;
+      landings->tiles = (GtBox *) (landings->runs + landings->n_runs);
     }
-  return true;
+  return (!landings->runs && !pushing->first)
+         || gt_parallel_for (context, landings->n_tiles, gt_tile_grain (context, &pushing->walk),
+                             survey_tiles, pushing);
 }
 
 /* The second pass */
@@ -191,7 +141,7 @@ cut_slabs (GtContext *context, Pushing *pushing)
 typedef struct
 {
   const Pushing *pushing;
-  Span layers;
+  GtSpan layers;
   GtSink sink;
   int64_t *pushed;
 } Visit;
@@ -203,6 +153,18 @@ layer_offset (const Pushing *pushing, int64_t layer)
 
   return layer / pushing->layers * (plan->image_size / gt_loop_size (&plan->batch))
          + layer % pushing->layers * plan->axes[0].stride;
+}
+
+static Visit
+begin_visit (const Pushing *pushing, GtSpan layers, int64_t *pushed)
+{
+  const GtSink sink = {
+    .image = pushing->plan->image,
+    .low = layer_offset (pushing, layers.low),
+    .high = layer_offset (pushing, layers.high),
+  };
+
+  return (Visit){ pushing, layers, sink, pushed };
 }
 
 /* Treats as outside the packets whose windows are all in other slabs. */
@@ -232,10 +194,10 @@ static void
 push_run (const void *data, GtRun *run)
 {
   const Visit *visit = data;
-  const Span *spans = visit->pushing->run_spans;
-  const Span span = spans ? spans[run->number] : visit->layers;
+  const GtSpan *spans = visit->pushing->landings.runs;
+  const GtSpan span = spans ? spans[run->number] : visit->layers;
 
-  if (!overlap (span, visit->layers))
+  if (!gt_spans_overlap (span, visit->layers))
     return;
 
   *visit->pushed += run->count;
@@ -252,127 +214,147 @@ push_run (const void *data, GtRun *run)
 }
 
 static void
-push_round (const Pushing *pushing, Slab *shared)
+push_tile (const void *data, int64_t tile)
 {
-  const GtSamplePlan *plan = pushing->plan;
-  Slab slab = *shared;
-  const Visit visit = {
-    .pushing = pushing,
-    .layers = slab.layers,
-    .sink = { .image = plan->image,
-              .low = layer_offset (pushing, slab.layers.low),
-              .high = layer_offset (pushing, slab.layers.high) },
-    .pushed = &slab.pushed,
-  };
+  const Pushing *pushing = data;
+  int64_t pushed = 0;
+  const Visit visit = begin_visit (pushing, pushing->landings.tiles[tile].spans[0], &pushed);
 
-  if (slab.layers.low == slab.layers.high)
-    slab.next_tile = pushing->tiles;
-  for (; slab.next_tile < pushing->tiles && slab.pushed < pushing->round; slab.next_tile++)
-    if (plan->width == 0)
+  gt_visit_runs (&pushing->walk, tile, tile + 1, push_run, &visit);
+}
+
+static void
+push_slab (const Pushing *pushing, int64_t slab)
+{
+  const GtLandings *landings = &pushing->landings;
+  const GtSpan layers = { slab > 0 ? pushing->slab_ends[slab - 1] : 0, pushing->slab_ends[slab] };
+  int64_t pushed = pushing->progress[slab].pushed;
+  int64_t tile = layers.low < layers.high ? pushing->progress[slab].next_tile : landings->n_tiles;
+  const Visit visit = begin_visit (pushing, layers, &pushed);
+
+  for (; tile < landings->n_tiles && pushed < pushing->round; tile++)
+    if (pushing->plan->width == 0)
       {
-        gt_sample_points (plan, slab.next_tile, slab.next_tile + 1, &visit.sink);
-        slab.pushed++;
+        gt_sample_points (pushing->plan, tile, tile + 1, &visit.sink);
+        pushed++;
       }
-    else if (!pushing->tile_spans || overlap (pushing->tile_spans[slab.next_tile], slab.layers))
-      gt_visit_runs (&pushing->walk, slab.next_tile, slab.next_tile + 1, push_run, &visit);
-  *shared = slab;
+    else if (!landings->tiles || gt_spans_overlap (landings->tiles[tile].spans[0], layers))
+      gt_visit_runs (&pushing->walk, tile, tile + 1, push_run, &visit);
+  pushing->progress[slab] = (Progress){ tile, pushed };
 }
 
 static void
 push_slabs (const void *data, int64_t begin, int64_t end, int worker)
 {
-  const Pushing *pushing = data;
-
   for (int64_t slab = begin; slab < end; slab++)
-    push_round (pushing, &pushing->slabs[slab]);
-}
-
-/* The first pass is the first half of the progress. */
-typedef struct
-{
-  GtContext context;
-  GtContext *whole;
-} FirstHalf;
-
-static bool
-report_first_half (GtContext *context, double fraction)
-{
-  GtContext *whole = ((FirstHalf *) context)->whole;
-
-  return whole->report (whole, fraction / 2);
+    push_slab (data, slab);
 }
 
 static void
 push_in_rounds (GtContext *context, Pushing *pushing)
 {
   const GtSamplePlan *plan = pushing->plan;
+  const int64_t tiles = pushing->landings.n_tiles;
   int64_t points = ROUND_TAPS / GT_MAX (plan->channels, 1), slowest = 0;
   GtContext quiet = *context;
 
   for (int d = 0; d < plan->rank; d++)
     points /= plan->axes[d].order + 1;
+  memset (pushing->progress, 0, pushing->workers * sizeof (Progress));
 
   quiet.report = NULL;
-  while (slowest < pushing->tiles)
+  while (slowest < tiles)
     {
-      pushing->round += points + 1;
-      gt_parallel_for (&quiet, pushing->n_slabs, 1, push_slabs, pushing);
+      pushing->round = context->report ? pushing->round + points + 1 : INT64_MAX;
+      gt_parallel_for (&quiet, pushing->workers, 1, push_slabs, pushing);
 
-      slowest = pushing->tiles;
-      for (int slab = 0; slab < pushing->n_slabs; slab++)
-        slowest = GT_MIN (slowest, pushing->slabs[slab].next_tile);
-      if (context->report
-          && !context->report (context, 0.5 + 0.5 * (double) slowest / (double) pushing->tiles))
+      slowest = tiles;
+      for (int slab = 0; slab < pushing->workers; slab++)
+        slowest = GT_MIN (slowest, pushing->progress[slab].next_tile);
+      if (context->report && !context->report (context, (double) slowest / (double) tiles))
         return;
     }
 }
 
-static bool
-make_first_pass (GtContext *context, Pushing *pushing)
+static void
+push_by_slabs (GtContext *context, Pushing pushing)
 {
-  const int64_t runs = pushing->tiles * pushing->walk.runs_per_tile;
-  FirstHalf half = { *context, context };
+  const int64_t layers = gt_loop_size (&pushing.plan->batch) * pushing.layers;
+  const int slabs = pushing.workers;
+  int64_t only_end;
+  Progress only;
 
-  half.context.report = context->report ? report_first_half : NULL;
-  if (pushing->n_slabs > 1)
-    {
-      pushing->run_spans = context->allocate (context, (runs + pushing->tiles) * sizeof (Span));
-      if (!pushing->run_spans)
-        return false;
-      pushing->tile_spans = pushing->run_spans + runs;
-    }
-  return (!pushing->run_spans && !pushing->first)
-         || gt_parallel_for (&half.context, pushing->tiles, gt_tile_grain (context, &pushing->walk),
-                             note_spans, pushing);
+  pushing.progress =
+      slabs == 1 ? &only
+                 : context->allocate (context, slabs * (sizeof (Progress) + sizeof (int64_t)));
+  if (!pushing.progress)
+    return;
+
+  pushing.slab_ends = slabs == 1 ? &only_end : (int64_t *) (pushing.progress + slabs);
+  if (gt_cut_slabs (context, &pushing.landings, layers, slabs, pushing.slab_ends))
+    push_in_rounds (context, &pushing);
+}
+
+/* Each pass is half of the progress. */
+
+typedef struct
+{
+  GtContext context;
+  GtContext *whole;
+  double start;
+} Half;
+
+static void *
+allocate_for_half (GtContext *context, size_t size)
+{
+  GtContext *whole = ((Half *) context)->whole;
+
+  return whole->allocate (whole, size);
+}
+
+static bool
+report_half (GtContext *context, double fraction)
+{
+  const Half *half = (Half *) context;
+
+  return half->whole->report (half->whole, half->start + fraction / 2);
 }
 
 void
 gt_push (GtContext *context, const GtSamplePlan *plan, const GtWalk *first_walk, GtRunVisitor first,
          const void *data)
 {
-  const int64_t points = gt_loop_size (&plan->batch) * gt_loop_size (&plan->points);
-  Slab only;
+  const int64_t items = gt_loop_size (&plan->batch), points = items * gt_loop_size (&plan->points);
+  const int64_t layers = plan->rank > 1 ? plan->axes[0].extension.length : 1;
+  const int workers =
+      (int) GT_MIN (gt_parallel_workers (context, points, SHARED_FROM_POINTS), items * layers);
+  const bool may_take_tiles =
+      plan->width > 0 && !plan->deterministic && workers >= TILES_FROM_WORKERS;
   Pushing pushing = {
     .plan = plan,
-    .layers = plan->rank > 1 ? plan->axes[0].extension.length : 1,
-    .tiles = points,
-    .slabs = &only,
+    .workers = workers,
+    .layers = layers,
+    .landings.n_tiles = points,
+    .noted_axes = may_take_tiles ? plan->rank : 1,
     .first_walk = first ? first_walk : &pushing.walk,
     .first = first,
     .first_data = data,
   };
+  Half half = { *context, context, 0 };
 
-  pushing.n_slabs = (int) GT_MIN (gt_parallel_workers (context, points, SHARED_FROM_POINTS),
-                                  gt_loop_size (&plan->batch) * pushing.layers);
-  if (pushing.n_slabs > 1
-      && !(pushing.slabs = context->allocate (context, pushing.n_slabs * sizeof (Slab))))
-    return;
-
+  half.context.allocate = allocate_for_half;
+  half.context.report = context->report ? report_half : NULL;
   if (plan->width > 0)
     {
       pushing.walk = gt_plan_walk (plan);
-      pushing.tiles = pushing.walk.tiles;
+      pushing.landings.n_tiles = pushing.walk.tiles;
+      if (!survey (&half.context, &pushing))
+        return;
     }
-  if ((plan->width == 0 || make_first_pass (context, &pushing)) && cut_slabs (context, &pushing))
-    push_in_rounds (context, &pushing);
+
+  half.start = 0.5;
+  if (may_take_tiles && gt_tiles_beat_slabs (&pushing.landings, workers))
+    gt_for_disjoint_tiles (&half.context, &pushing.landings, push_tile, &pushing);
+  else
+    push_by_slabs (&half.context, pushing);
 }
