@@ -27,6 +27,7 @@ MAY_INCLUDE = {
     "cpu/backend.c": (*PLAIN, *BACKEND, "cpu/"),
     "cpu/": (*PLAIN, "cpu/"),
     "cuda/backend.c": (*PLAIN, *BACKEND, "cuda/"),
+    "cuda/memory.": (*BACKEND, "cuda/"),
     "cuda/": (*PLAIN, "cuda/"),
     "ops/": (*CORE, "ops/"),
     "io/": (*CORE, "io/", "cpu/parallel.h"),
