@@ -170,7 +170,7 @@ def push(
 ) -> Tensor:
     """Spreads `values` at `grid` over an image of spatial `shape`: the adjoint of `pull`.
 
-    With `deterministic`, a GPU gives the same bits on every run, as the CPU always does.
+    With `deterministic`, every run on a device gives the same bits.
     """
     resampler = _resampler(order=order, bound=bound, **settings)
     return resampler.push(as_tensor(values), _as_grid(grid), as_shape(shape), as_output(out))
