@@ -196,7 +196,7 @@ def test_scatters_give_the_same_bits_on_more_threads(rng, reduce, width):
     rows, values = rng.integers(-1, 150_000, 300_001), rng.random((300_001, width), "float32")
     results, threads = [], gt.get_num_threads()
     try:
-        for count in (1, 2, 5):
+        for count in (1, 3, 7):
             gt.set_num_threads(count)
             results.append(gt.put(gt.zeros((150_000, width)), rows, values, reduce).numpy())
     finally:

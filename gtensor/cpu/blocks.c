@@ -66,8 +66,8 @@ copy_rows (const GtBlock *block, int64_t size, int64_t top, int64_t bottom, int6
 
   for (int64_t row = top; row < bottom && left < block->columns; row++)
     GT_HOT (gt_copy_row)
-    (size, to.data + row * to.down + left * to.across, to.across,
-     from.data + row * from.down + left * from.across, from.across, block->columns - left);
+  (size, to.data + row * to.down + left * to.across, to.across,
+   from.data + row * from.down + left * from.across, from.across, block->columns - left);
 }
 
 /* Planes into pixels */

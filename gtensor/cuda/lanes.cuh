@@ -26,7 +26,8 @@ struct GtWalker
   int64_t steps;
   int64_t dense_steps; /* all if they lie side by side from an aligned address, or else none */
   int rank;
-  GtDivisor lengths[GTENSOR_MAX_RANK];
+  bool has_narrow_planes;
+  GtDivisor lengths[GTENSOR_MAX_RANK], plane;
   int64_t strides[GTENSOR_MAX_RANK] = {};
 
   GtWalker (const void *data, const GtLoop &loop, int operand)
@@ -37,6 +38,8 @@ struct GtWalker
         lengths[axis] = GtDivisor (loop.shape[rank - 1 - axis]);
         strides[axis] = loop.strides[operand][rank - 1 - axis];
       }
+    plane = GtDivisor (lengths[0].divisor * lengths[1].divisor);
+    has_narrow_planes = plane.divisor <= INT32_MAX;
     dense_steps = rank == 1 && strides[0] == 1 && data && gt_is_aligned (data, 16) ? steps : 0;
   }
 
@@ -67,38 +70,54 @@ struct GtWalker
     return *(uint4 *) &lanes;
   }
 
+  /* Fails if the lanes do not all lie in one plane of the two innermost axes. */
+  template <typename Element, int n>
+  __device__ __forceinline__ bool
+  read_from_plane (const Element *at, int64_t step, GtLanes<Element, n> *lanes) const
+  {
+    if (rank > 2)
+      {
+        int64_t outer = step;
+
+        step = plane.take_digit (&outer);
+        at += offset (2, outer);
+      }
+    if ((int32_t) step > (int32_t) plane.divisor - n)
+      return false;
+
+    const int32_t width = (int32_t) lengths[0].divisor;
+    int32_t row = (int32_t) step, column = lengths[0].take_digit (&row);
+
+    at += row * strides[1] + column * strides[0];
+    if (column <= width - n)
+      GT_UNROLLED_FOR (lane, n)
+        lanes->at[lane] = at[lane * strides[0]];
+    else
+      GT_UNROLLED_FOR (lane, n)
+        {
+          lanes->at[lane] = *at;
+          at += ++column < width ? strides[0] : strides[1] - (width - 1) * strides[0];
+          column = column < width ? column : 0;
+        }
+    return true;
+  }
+
   /* A walk with no data of its own reads `stand_in`. */
   template <typename Element, int n = GtLanes<Element>::count>
   __device__ __forceinline__ GtLanes<Element, n>
   read (int64_t vector, const void *stand_in = NULL) const
   {
     const Element *base = (const Element *) (data ? data : stand_in);
-    int64_t rest = vector * n;
-
-    if (rest + n <= dense_steps)
-      return ((const GtLanes<Element, n> *) data)[vector];
-
-    const int64_t width = lengths[0].divisor, height = lengths[1].divisor;
-    const int64_t column = lengths[0].take_digit (&rest), row = lengths[1].take_digit (&rest);
-    if ((height - row) * width - column < n)
-      {
-        const uint4 bits = read_one_by_one<Element, n> (base, vector * n);
-        return *(const GtLanes<Element, n> *) &bits;
-      }
-
-    const Element *at = base + column * strides[0] + row * strides[1] + offset (2, rest);
-    const int64_t to_next_row = strides[1] - (width - 1) * strides[0];
-    const int narrow_width = (int) GT_MIN (width, n);
-    int left = (int) GT_MIN (width - column, n);
+    const int64_t step = vector * n;
     GtLanes<Element, n> lanes;
 
-    GT_UNROLLED_FOR (lane, n)
-      {
-        lanes.at[lane] = *at;
-        at += --left > 0 ? strides[0] : to_next_row;
-        left = left > 0 ? left : narrow_width;
-      }
-    return lanes;
+    if (step + n <= dense_steps)
+      return ((const GtLanes<Element, n> *) data)[vector];
+    if (has_narrow_planes && read_from_plane (base, step, &lanes))
+      return lanes;
+
+    const uint4 bits = read_one_by_one<Element, n> (base, step);
+    return *(const GtLanes<Element, n> *) &bits;
   }
 };
 

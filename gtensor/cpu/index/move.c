@@ -287,7 +287,7 @@ gt_places_are_scattered (const GtPlaces *places, int64_t first, int64_t count, i
   const int64_t pitch = gt_abs (places->stride) * size;
   int far_apart = 0;
 
-  if (count < 2 * SAMPLED_PAIRS || places->length * pitch <= CACHED_BYTES)
+  if (count < 2 * SAMPLED_PAIRS)
     return false;
   for (int64_t pair = 0, item = first; pair < SAMPLED_PAIRS; pair++, item += count / SAMPLED_PAIRS)
     far_apart += gt_abs (gt_place_of (places, item + 1) - gt_place_of (places, item)) * pitch
@@ -306,7 +306,8 @@ load_batch (const Work *work, Batch *batch, int64_t first, int count, int64_t ra
 
   batch->count = count;
   batch->items = NULL;
-  batch->prefetches = gt_places_are_scattered (places, first, count, work->size);
+  batch->prefetches = places->length * gt_abs (places->stride) * work->size > CACHED_BYTES
+                      && gt_places_are_scattered (places, first, count, work->size);
   batch->upcoming = (const char *) places->indices + (first + count) * places->index_size;
   if (work->item_ranges)
     place_chosen (

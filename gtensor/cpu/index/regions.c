@@ -1,7 +1,7 @@
-/* Scattering short rows all over a tensor that is far larger than the cache.
+/* Scattering short rows all over a tensor, on many threads.
  *
  * Each tile of items is copied in the order of the tensor's regions, keeping the order within each.
- * Then a worker takes a region, which fits its cache, and reads just that region's items. */
+ * Then a worker takes a region, and reads just that region's items. */
 
 #include "gtensor/cpu/index/move.h"
 #include "gtensor/cpu/index/pieces.h"
@@ -16,7 +16,7 @@ enum
   MAX_ROW_BYTES = 32,
 
   /* Fewer threads do better each to pick their items from the whole list. */
-  MIN_THREADS = 4,
+  MIN_THREADS = 6,
 };
 
 typedef struct

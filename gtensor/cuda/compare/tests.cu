@@ -82,7 +82,9 @@ compare (const __grid_constant__ GtComparePlan plan, const __grid_constant__ Ope
         second = operands.second.read<Key> (vector, plan.bounds[1]);
       known = repeats;
       gt_write_lanes (plan.result, vector, plan.count,
-                      test_lanes<dtype> (plan, plan.test, lanes, first, second));
+                      plan.test == GT_TEST_WITHIN
+                          ? test_lanes<dtype> (plan, GT_TEST_WITHIN, lanes, first, second)
+                          : test_lanes<dtype> (plan, plan.test, lanes, first, second));
     }
 }
 

@@ -4,6 +4,7 @@
 #include "gtensor/cuda/lanes.cuh"
 #include "gtensor/math/cast.h"
 
+#include <cub/block/block_exchange.cuh>
 #include <cub/block/block_scan.cuh>
 
 enum
@@ -58,20 +59,25 @@ count_tiles (const __grid_constant__ GtMask mask, int64_t tiles)
 static __global__ void
 __launch_bounds__ (SCAN_THREADS) sum_tiles (int64_t *starts, int64_t tiles)
 {
+  using Exchange = cub::BlockExchange<int, SCAN_THREADS, TILES_PER_SCAN_THREAD>;
+  __shared__ Exchange::TempStorage storage;
   int64_t before = 0;
 
-  for (int64_t done = 0; done <= tiles; done += SCAN_THREADS * TILES_PER_SCAN_THREAD)
+  for (int64_t first = threadIdx.x; first - threadIdx.x <= tiles;
+       first += SCAN_THREADS * TILES_PER_SCAN_THREAD)
     {
-      const int64_t first = done + threadIdx.x * TILES_PER_SCAN_THREAD;
       int counts[TILES_PER_SCAN_THREAD], total;
 
       GT_UNROLLED_FOR (i, TILES_PER_SCAN_THREAD)
-        counts[i] = first + i < tiles ? (int) starts[first + i] : 0;
+        counts[i] = first + i * SCAN_THREADS < tiles ? (int) starts[first + i * SCAN_THREADS] : 0;
+      Exchange (storage).StripedToBlocked (counts);
       cub::BlockScan<int, SCAN_THREADS, cub::BLOCK_SCAN_WARP_SCANS> ().ExclusiveSum (counts, counts,
                                                                                      total);
+      __syncthreads ();
+      Exchange (storage).BlockedToStriped (counts);
       GT_UNROLLED_FOR (i, TILES_PER_SCAN_THREAD)
-        if (first + i <= tiles)
-          starts[first + i] = before + counts[i];
+        if (first + i * SCAN_THREADS <= tiles)
+          starts[first + i * SCAN_THREADS] = before + counts[i];
       before += total;
       __syncthreads ();
     }

@@ -131,22 +131,23 @@ GT_LAUNCH_BOUNDS (TILE_THREADS, 2) sort_tile (const __grid_constant__ Sorting so
     sorting.places[first + k * TILE_THREADS] = sorted[threadIdx.x + k * TILE_THREADS];
 }
 
-/* A warp to one tile's items in one region. Blocks start in order, so few regions are in use. */
+/* A row of the block to one tile's items in one region. Blocks start in order, so few regions are
+ * in use. */
 template <typename Word>
 static __global__ void
 fetch_region (const __grid_constant__ Sorting sorting)
 {
-  const int tile = blockIdx.x * FETCHING_WARPS + threadIdx.y, width = (int) sorting.width.divisor;
+  const int tile = blockIdx.x * blockDim.y + threadIdx.y, width = (int) sorting.width.divisor;
   if (tile >= sorting.tiles)
     return;
 
   const uint16_t *start = &sorting.starts[blockIdx.y * sorting.tiles + tile];
-  const int end = start[sorting.tiles] * width;
+  const int team = blockDim.x, end = start[sorting.tiles] * width;
   const int32_t *places = sorting.places + (int64_t) tile * TILE;
   const int32_t stride = (int32_t) sorting.plan.places.stride;
   Word *rows = (Word *) sorting.rows + (int64_t) tile * TILE * width;
 
-  for (int first = *start * width + threadIdx.x; first < end; first += IN_FLIGHT * WARP)
+  for (int first = *start * width + threadIdx.x; first < end; first += IN_FLIGHT * team)
     {
       int32_t offsets[IN_FLIGHT];
       Word words[IN_FLIGHT];
@@ -154,7 +155,7 @@ fetch_region (const __grid_constant__ Sorting sorting)
       /* Streaming accesses leave the cache to the region. */
       GT_UNROLLED_FOR (k, IN_FLIGHT)
         {
-          int32_t item = GT_MIN (first + k * WARP, end - 1);
+          int32_t item = GT_MIN (first + k * team, end - 1);
           const int32_t column = sorting.width.take_digit (&item);
 
           offsets[k] = __ldcs (&places[item]) * stride + column;
@@ -162,8 +163,8 @@ fetch_region (const __grid_constant__ Sorting sorting)
       GT_UNROLLED_FOR (k, IN_FLIGHT)
         words[k] = __ldcg ((const Word *) sorting.plan.tensor + offsets[k]);
       GT_UNROLLED_FOR (k, IN_FLIGHT)
-        if (first + k * WARP < end)
-          __stcs (&rows[first + k * WARP], words[k]);
+        if (first + k * team < end)
+          __stcs (&rows[first + k * team], words[k]);
     }
 }
 
@@ -209,6 +210,16 @@ GT_LAUNCH_BOUNDS (TILE_THREADS, 2)
 }
 
 static int
+device_attribute (cudaDeviceAttr attribute)
+{
+  int device = 0, value = 0;
+
+  cudaGetDevice (&device);
+  cudaDeviceGetAttribute (&value, attribute, device);
+  return value;
+}
+
+static int
 shared_bytes_for (int64_t row_bytes)
 {
   return (int) (TILE * (sizeof (uint16_t) + row_bytes));
@@ -218,25 +229,20 @@ template <typename Word>
 static void
 launch (GtContext *context, const Sorting &sorting, bool fills)
 {
-  const dim3 segments ((unsigned) gt_ceil_div (sorting.tiles, FETCHING_WARPS), sorting.regions);
+  /* With few tiles, several warps share each, so that one region still keeps the GPU busy. */
+  const int resident = device_attribute (cudaDevAttrMultiProcessorCount)
+                       * device_attribute (cudaDevAttrMaxThreadsPerMultiProcessor);
+  const int team = GT_CLAMP (resident / WARP / sorting.tiles, 1, FETCHING_WARPS);
+  const dim3 threads (team * WARP, FETCHING_WARPS / team);
+  const dim3 segments ((unsigned) gt_ceil_div (sorting.tiles, threads.y), sorting.regions);
 
   gt_launch_blocks (context,
                     sorting.plan.places.index_size == 4 ? sort_tile<int32_t> : sort_tile<int64_t>,
                     sorting.tiles, TILE_THREADS, 0, sorting);
-  fetch_region<Word><<<segments, dim3 (WARP, FETCHING_WARPS), 0, gt_stream (context)>>> (sorting);
+  fetch_region<Word><<<segments, threads, 0, gt_stream (context)>>> (sorting);
   gt_launch_blocks (context, restore_tile<Word>, sorting.tiles, TILE_THREADS,
                     shared_bytes_for (sorting.width.divisor * sizeof (Word)), sorting, fills,
                     gt_fill_word<Word> (sorting.plan));
-}
-
-static int
-device_attribute (cudaDeviceAttr attribute)
-{
-  int device = 0, value = 0;
-
-  cudaGetDevice (&device);
-  cudaDeviceGetAttribute (&value, attribute, device);
-  return value;
 }
 
 static bool

@@ -5,8 +5,8 @@
 #include "gtensor/ops/index/compaction.h"
 #include "gtensor/ops/walk.h"
 
-void
-gt_selection_check (GtJob *job, const GtSelection *selection)
+static void
+check_each_picker (GtJob *job, const GtSelection *selection)
 {
   for (int i = 0; i < selection->n_pickers; i++)
     {
@@ -34,15 +34,18 @@ gt_job_new_fault (GtJob *job)
 }
 
 void
-gt_selection_explain_fault (GtJob *job, const GtSelection *selection, const GtView *fault)
+gt_items_check (GtJob *job, const GtSelection *selection, GtItems *items)
 {
   gint32 raised = 0;
 
-  if (gt_job_download (job, &raised, fault->dtype, fault) && raised)
-    {
-      gt_selection_check (job, selection);
-      gt_job_fail (job, INDEX, "an index changed while it was in use");
-    }
+  if (items->fault.data)
+    gt_job_download (job, &raised, items->fault.dtype, &items->fault);
+  if (raised || (!items->checked && !items->fault.data))
+    check_each_picker (job, selection);
+  if (raised)
+    gt_job_fail (job, INDEX, "an index changed while it was in use");
+  items->checked = TRUE;
+  items->fault.data = NULL;
 }
 
 static gint64
@@ -91,7 +94,7 @@ items_in_span (const GtView *indices, Span span)
     .length = span.before + 1 + span.after,
     .stride = span.stride,
   };
-  return (GtItems){ places, *indices, -span.before * span.stride, TRUE };
+  return (GtItems){ places, *indices, -span.before * span.stride, .checked = TRUE };
 }
 
 static GtItems
@@ -184,9 +187,11 @@ gt_selection_items (GtJob *job, const GtSelection *selection)
   const Span span = span_of (selection->pickers, selection->n_pickers);
   GtView fault = gt_job_new_fault (job);
   GtView merged = locate (job, lists, selection->n_pickers, span, &fault);
+  GtItems items = items_in_span (&merged, span);
 
-  gt_selection_explain_fault (job, selection, &fault);
-  return items_in_span (&merged, span);
+  items.checked = FALSE;
+  items.fault = fault;
+  return items;
 }
 
 GtView

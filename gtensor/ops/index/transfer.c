@@ -108,24 +108,21 @@ get_items (GtJob *job, const GtSelection *selection, GtensorTensor *out)
   GtElement fill = fill_element (job, shape.dtype, selection->fill);
 
   /* A new result is simply dropped after a bad index, so the gather can do the checking. */
-  if (!items.checked && gt_job_ok (job) && (out || gt_view_size (&shape) == 0))
-    {
-      gt_selection_check (job, selection);
-      items.checked = TRUE;
-    }
+  if (gt_job_ok (job) && (out || gt_view_size (&shape) == 0))
+    gt_items_check (job, selection, &items);
+  if (!items.checked && !items.fault.data)
+    items.fault = gt_job_new_fault (job);
 
   GtView list =
       gt_job_output (job, out, shape.dtype, shape.rank, shape.shape, GT_OUTPUT_CONTIGUOUS);
-  GtView fault = items.checked ? (GtView){ 0 } : gt_job_new_fault (job);
   if (!gt_job_ok (job) || gt_view_size (&list) == 0)
     return;
 
   GtMovePlan plan = plan_move (selection, &items, &list);
   plan.fill = fill;
-  plan.fault = (gint32 *) fault.data;
+  plan.fault = (gint32 *) items.fault.data;
   GT_JOB_RUN (job, gather, &plan);
-  if (!items.checked)
-    gt_selection_explain_fault (job, selection, &fault);
+  gt_items_check (job, selection, &items);
 }
 
 void
@@ -229,7 +226,7 @@ places_in_use (GtJob *job, const GtItems *items, const GtView *places)
 {
   GtView used = gt_job_new_vector (job, places->dtype, items->places.length);
   GtSelection whole = { .rest = used };
-  GtItems marks = { items->places, *places, 0, TRUE };
+  GtItems marks = { items->places, *places, .checked = TRUE };
 
   /* All who write to a place write its number, so their order does not matter. */
   marks.places.stride = 1;
@@ -241,7 +238,7 @@ places_in_use (GtJob *job, const GtItems *items, const GtView *places)
   GtPlaces distinct = {
     used.data, 4, items->places.length, items->places.length, items->places.stride, FALSE, TRUE
   };
-  return (GtItems){ distinct, used, items->origin, TRUE };
+  return (GtItems){ distinct, used, items->origin, .checked = TRUE };
 }
 
 /* Sums each place's values in a fixed order, and then adds one total to each. */
@@ -288,7 +285,7 @@ one_item (GtJob *job)
   GtView zero = gt_job_new (job, GTENSOR_DTYPE_INT32, 0, NULL);
 
   gt_job_fill (job, &zero, 0);
-  return (GtItems){ { zero.data, 4, 1, 1, 0, FALSE, TRUE }, zero, 0, TRUE };
+  return (GtItems){ { zero.data, 4, 1, 1, 0, FALSE, TRUE }, zero, .checked = TRUE };
 }
 
 static void
@@ -299,8 +296,7 @@ put_items (GtJob *job, const GtSelection *selection, const GtView *values, Gtens
   GtView shape = selected_shape (job, selection, &items.indices);
   GtView list = broadcast_values (job, values, shape.rank, shape.shape);
 
-  if (!items.checked)
-    gt_selection_check (job, selection);
+  gt_items_check (job, selection, &items);
   if (!gt_job_ok (job) || gt_view_size (&list) == 0)
     return;
 
