@@ -109,6 +109,18 @@ def test_a_full_device_is_an_error_that_passes(device):
     run_python(EXHAUST.format(device=device), GTENSOR_DEBUG="")
 
 
+@needs_real_malloc
+def test_work_goes_on_with_the_threads_whose_stacks_fit():
+    code = """
+import resource, gtensor as gt
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (99 << 20),) * 2)
+gt.set_num_threads(1000)
+print(gt.count_nonzero(gt.zeros(1 << 22, "uint8").broadcast_to((3, 1 << 22)).astype("int8")))
+"""
+    assert run_python("import numpy" + code) == "0"
+
+
 HUGE = 2**62
 
 

@@ -56,6 +56,21 @@ def test_settings_may_change_while_an_operator_runs(device):
     together(resize, resize, change, times=200)
 
 
+def test_an_index_may_change_while_it_is_used(device):
+    indexer, tensor = Gtensor.Indexer(), gt.asarray(np.ones((4, 4, 4)), device=device)
+
+    def get():
+        with contextlib.suppress(GLib.Error):
+            assert np.all(indexer.get(tensor, None))
+
+    def change():
+        indexer.clear()
+        for _ in range(3):
+            indexer.append_tensor(gt.zeros(999, "int32", device))
+
+    together(get, get, change, change, times=300)
+
+
 def test_a_cloud_may_change_while_it_is_saved(tmp_path):
     cloud = gt.PointCloud(np.zeros((99, 3)))
     names = (f"a{number % 50}" for number in range(300))

@@ -3,6 +3,7 @@
 
 #include "gtensor/io/deflate.h"
 
+#include "gtensor/gtensor-debug-private.h"
 #include "gtensor/io/host.h"
 #include "gtensor/io/paths.h"
 
@@ -92,7 +93,7 @@ static void
 take_chunks (const void *data, int64_t begin, int64_t end, int worker)
 {
   Relay *relay = (Relay *) data;
-  g_autofree Compressor *compressor = g_try_new (Compressor, 1);
+  g_autofree Compressor *compressor = gt_try_new0 (Compressor, 1);
 
   for (gint64 index; (index = relay->taken++) < relay->chunks;)
     {

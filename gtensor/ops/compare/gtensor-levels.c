@@ -249,7 +249,7 @@ gtensor_tensor_window (GtensorTensor *self, double low, double high, GtensorTens
   GtView table = lut ? read_table (&job, lut)
                      : (GtView){ .dtype = GTENSOR_DTYPE_UINT8, .rank = 1, .shape = { 256 } };
   gint64 channels = table.rank == 2 ? table.shape[1] : 1;
-  int top = (int) table.shape[0] - 1;
+  int top = (int) (table.shape[0] - 1);
 
   check_range (&job, low, high);
   if (table.rank == 2 && view.rank == GTENSOR_MAX_RANK)

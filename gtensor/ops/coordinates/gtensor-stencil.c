@@ -1,3 +1,4 @@
+#include "gtensor/gtensor-debug-private.h"
 #include "gtensor/ops/coordinates/gtensor-stencil-private.h"
 
 #define MAX_OFFSETS 65536
@@ -113,7 +114,7 @@ new_offsets (GtJob *job, double count, int width)
   if (!gt_job_ok (job))
     return NULL;
 
-  gint64 *values = g_try_new0 (gint64, (gsize) count * width + 1);
+  gint64 *values = gt_try_new0 (gint64, (gsize) count * width + 1);
   if (!values)
     gt_job_fail (job, MEMORY, "out of memory for %.0f offsets", count);
   return values;

@@ -3,6 +3,7 @@
  * Strides, offsets and a change of dtype can all overflow. That is settled here, in wide integers,
  * as the window of queries that lead into the keys' bounding box; kernels then just wrap round. */
 
+#include "gtensor/gtensor-debug-private.h"
 #include "gtensor/ops/coordinates/key-set.h"
 
 static GtWide
@@ -66,7 +67,7 @@ search (GtKeySet *self, GtJob *job, const GtView *queries, const GtOffsets *offs
 {
   const int width = self->width;
   const GtRange possible = gt_dtype_range (queries->dtype);
-  g_autofree GtWindow *windows = g_try_new (GtWindow, n_offsets * width);
+  g_autofree GtWindow *windows = gt_try_new0 (GtWindow, n_offsets * width);
   GtLookUpPlan plan = {
     .table = gt_key_set_table (self, job),
     .queries = gt_rows_of (queries),

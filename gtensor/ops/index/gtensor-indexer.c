@@ -17,6 +17,7 @@ struct _GtensorIndexer
 {
   GtensorOperator parent_instance;
 
+  GMutex mutex; /* guards the terms */
   GArray *terms;
   gboolean deterministic;
 };
@@ -44,6 +45,7 @@ static void
 finalize (GObject *object)
 {
   g_array_unref (GTENSOR_INDEXER (object)->terms);
+  g_mutex_clear (&GTENSOR_INDEXER (object)->mutex);
   G_OBJECT_CLASS (gtensor_indexer_parent_class)->finalize (object);
 }
 
@@ -72,11 +74,20 @@ clear_term (gpointer term)
   g_clear_object (&((GtTerm *) term)->tensor);
 }
 
+static GArray *
+terms_new (void)
+{
+  GArray *terms = g_array_new (FALSE, FALSE, sizeof (GtTerm));
+
+  g_array_set_clear_func (terms, clear_term);
+  return terms;
+}
+
 static void
 gtensor_indexer_init (GtensorIndexer *self)
 {
-  self->terms = g_array_new (FALSE, FALSE, sizeof (GtTerm));
-  g_array_set_clear_func (self->terms, clear_term);
+  g_mutex_init (&self->mutex);
+  self->terms = terms_new ();
 }
 
 /**
@@ -97,7 +108,9 @@ append (GtensorIndexer *self, GtTerm term)
 {
   g_return_if_fail (GTENSOR_IS_INDEXER (self));
 
+  g_mutex_lock (&self->mutex);
   g_array_append_val (self->terms, term);
+  g_mutex_unlock (&self->mutex);
 }
 
 /**
@@ -209,13 +222,28 @@ gtensor_indexer_clear (GtensorIndexer *self)
 {
   g_return_if_fail (GTENSOR_IS_INDEXER (self));
 
-  g_array_set_size (self->terms, 0);
+  g_mutex_lock (&self->mutex);
+  GArray *old = self->terms;
+  self->terms = terms_new ();
+  g_mutex_unlock (&self->mutex);
+
+  /* Outside the lock: a foreign deleter may wait for an interpreter. */
+  g_array_unref (old);
 }
 
+/* Works on a copy, since another thread or a progress handler may change the terms. */
 static void
 select_from (GtJob *job, GtensorIndexer *self, const GtView *tensor, GtSelection *selection)
 {
-  gt_select (job, selection, tensor, (GtTerm *) self->terms->data, (int) self->terms->len);
+  g_autoptr (GArray) terms = terms_new ();
+
+  g_mutex_lock (&self->mutex);
+  g_array_append_vals (terms, self->terms->data, self->terms->len);
+  for (guint i = 0; i < terms->len; i++)
+    if (g_array_index (terms, GtTerm, i).tensor)
+      g_object_ref (g_array_index (terms, GtTerm, i).tensor);
+  g_mutex_unlock (&self->mutex);
+  gt_select (job, selection, tensor, (GtTerm *) terms->data, (int) terms->len);
 }
 
 /**
