@@ -53,9 +53,8 @@ copy_tiles (const void *data, int64_t begin, int64_t end, int worker)
       int64_t rest = tile, offsets[GT_LOOP_OPERANDS];
       const int64_t left = gt_take_digit (&rest, tiling->tiles_across) * tiling->tile_columns;
       const int64_t top = gt_take_digit (&rest, tiling->tiles_down) * tiling->tile_rows;
-      GtMatrix sides[] = {
-        [GT_COPY_TARGET] = { plan->target }, [GT_COPY_SOURCE] = { (char *) plan->source }
-      };
+      GtMatrix sides[] = { [GT_COPY_TARGET] = { .data = plan->target },
+                           [GT_COPY_SOURCE] = { .data = (char *) plan->source } };
 
       gt_loop_offsets (loop, down, rest, offsets);
       for (int i = 0; i < 2; i++)

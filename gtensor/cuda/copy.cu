@@ -36,6 +36,15 @@ convert (const GtCopyPlan &plan, const GtLanes<From, n> &elements)
     if (plan.target_dtype == plan.source_dtype)
       return elements;
 
+  /* A half from a double takes many steps, and from a float one. */
+  if (sizeof (From) == 4 && sizeof (To) == 2 && plan.source_dtype == GTENSOR_DTYPE_FLOAT32
+      && plan.target_dtype == GTENSOR_DTYPE_FLOAT16)
+    {
+      GT_UNROLLED_FOR (lane, n)
+        result.at[lane] = (To) gt_half_from_float (((const float *) elements.at)[lane]);
+      return result;
+    }
+
 #define LOAD_IF(name, Key)                                                                         \
   if (sizeof (Key) == sizeof (From) && plan.source_dtype == (name))                                \
     GT_UNROLLED_FOR (lane, n)                                                                      \

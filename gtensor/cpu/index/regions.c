@@ -50,12 +50,17 @@ pick_sized (char *restrict target, const char *restrict rows, int64_t bytes, con
 static void
 pick_rows (char *target, const char *rows, int64_t bytes, const uint16_t *order, int count)
 {
-#define PICK_IF(size) else if (bytes == (size)) pick_sized (target, rows, size, order, count);
+#define PICK_CASE(size)                                                                            \
+  case size:                                                                                       \
+    pick_sized (target, rows, size, order, count);                                                 \
+    break;
 
-  if (count == 0)
-    return;
-  GT_TUNED_ROW_BYTES (PICK_IF)
-  else pick_sized (target, rows, bytes, order, count);
+  switch (bytes)
+    {
+      GT_TUNED_ROW_BYTES (PICK_CASE)
+    default:
+      pick_sized (target, rows, bytes, order, count);
+    }
 }
 
 static void
