@@ -299,7 +299,9 @@ class Resampling:
             raise fail(Gtensor.Error.VALUE, message)
 
         if spacing is not None:
-            return resampler.resample_to_spacing(self, as_tensor(spacing).to_values())
+            # One number should not cost the import of NumPy.
+            steps = [spacing] if isinstance(spacing, float) else as_tensor(spacing).to_values()
+            return resampler.resample_to_spacing(self, steps)
         if shape is not None:
             return resampler.resample_to_shape(self, as_shape(shape))
         grid = self if like is None else like
