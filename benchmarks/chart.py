@@ -12,7 +12,7 @@ from .results import FLOOR, TIE, Results, Timing
 
 FASTER, SHORT, LEVEL, SLOWER = "#2a6fb0", "#e0a030", "#9a9a9a", "#c8372d"
 LEGEND = {"faster": FASTER, "short of target": SHORT, "level": LEVEL, "slower": SLOWER}
-TICKS = [0.1, 0.3, 1, 3, 10, 30, 100, 300]
+TICKS = [0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300]
 
 
 def colour(timing: Timing) -> str:
@@ -52,15 +52,17 @@ def draw_machine(axes: Any, results: Results, rows: list[str]) -> None:
 
 def draw(machines: list[Results], path: Path) -> None:
     import matplotlib
+    import PIL.Image
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
+    machines = [results for results in machines if charted(results)]
     timings = [timing for results in machines for timing in charted(results)]
     timings.sort(key=lambda timing: timing.suite == "sweep")
     rows = list(dict.fromkeys(map(label, timings)))
 
     matplotlib.rc("font", size=8)
-    figure = Figure((3.4 + 3.3 * len(machines), 0.9 + 0.19 * len(rows)), layout="constrained")
+    figure = Figure((3.4 + 3.6 * len(machines), 0.9 + 0.19 * len(rows)), layout="constrained")
     panels = figure.subplots(1, len(machines), sharey=True, squeeze=False)[0]
     for axes, results in zip(panels, machines, strict=True):
         draw_machine(axes, results, rows)
@@ -72,3 +74,6 @@ def draw(machines: list[Results], path: Path) -> None:
     figure.legend(handles=keys, loc="outside lower right", ncols=len(keys), frameon=False)
     figure.suptitle("Speed over the fastest peer's")
     figure.savefig(path, dpi=110)
+    PIL.Image.open(path).convert("RGB").quantize(64, PIL.Image.Quantize.FASTOCTREE).save(
+        path, optimize=True
+    )

@@ -69,7 +69,7 @@ def main() -> None:
 
     text = "".join(f"\n{paragraph}\n" for results in machines for paragraph in paragraphs(results))
     PAGE.write_text(GENERATED.sub(lambda match: match[1] + text, PAGE.read_text()))
-    chart.draw([results for results in machines if results.timings], PAGE.with_suffix(".png"))
+    chart.draw(machines, PAGE.with_suffix(".png"))
 
 
 if __name__ == "__main__":

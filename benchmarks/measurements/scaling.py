@@ -48,6 +48,7 @@ def measure(stopwatch: Stopwatch) -> Iterator[Table]:
         return
 
     cases = [case for case in CASES.values() if case.targets.keys() == {"cpu", "cuda"}]
+    cases = [case for case in cases if not case.name.startswith("torch.")]
     has_avx512 = "avx512" in gt.device("cpu").get_description()
     avx2 = with_avx2(cases, stopwatch) if has_avx512 else {}
 
