@@ -9,6 +9,7 @@ import re
 import sys
 import traceback
 from pathlib import Path
+from types import ModuleType
 
 import gtensor as gt
 
@@ -31,7 +32,7 @@ PEER_MODULES = {
     "SimpleITK": "SimpleITK",
     "nibabel": "nibabel",
     "pandas": "pandas",
-    "pyvips": "pyvips",
+    "libvips": "pyvips",
     "tifffile": "tifffile",
 }
 
@@ -58,9 +59,19 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def peer_versions() -> dict[str, str]:
-    used = {name: sys.modules.get(module) for name, module in PEER_MODULES.items()}
-    return {name: module.__version__.partition("+")[0] for name, module in used.items() if module}
+def version_of(module: ModuleType) -> str:
+    if module.__name__ == "pyvips":
+        return ".".join(str(module.version(part)) for part in range(3))
+    return module.__version__.partition("+")[0]
+
+
+def peer_versions(results: Results) -> dict[str, str]:
+    timed = {peer for timing in results.timings for peer in timing.peers}
+    return {
+        name: version_of(sys.modules[module])
+        for name, module in PEER_MODULES.items()
+        if name in timed
+    }
 
 
 def describe(device: gt.Device) -> str:
@@ -134,7 +145,7 @@ def main() -> int:
                     run_measurement(suite, stopwatch, results)
                 else:
                     run_suite(suite, stopwatch, results, options)
-                results.versions = peer_versions()
+                results.versions = peer_versions(results)
     finally:
         if options.save:
             save(options.save, all_results)
