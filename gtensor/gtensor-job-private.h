@@ -94,6 +94,9 @@ typedef enum
 GtView gt_job_output (GtJob *job, GtensorTensor *out, GtensorDtype dtype, int rank,
                       const gint64 *shape, GtOutputLayout layout);
 
+/* The same for a result with the shape of `like`, dense in its memory order. */
+GtView gt_job_output_like (GtJob *job, GtensorTensor *out, GtensorDtype dtype, const GtView *like);
+
 /* Copies */
 
 /* Casts between views of one shape that do not overlap. They may be on any devices. */

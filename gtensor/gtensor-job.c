@@ -285,6 +285,26 @@ gt_job_output (GtJob *job, GtensorTensor *out, GtensorDtype dtype, int rank, con
   return job->output = gt_job_new (job, dtype, rank, shape);
 }
 
+GtView
+gt_job_output_like (GtJob *job, GtensorTensor *out, GtensorDtype dtype, const GtView *like)
+{
+  if (out)
+    {
+      const GtView view =
+          gt_job_output (job, out, dtype, like->rank, like->shape, GT_OUTPUT_ANY_STRIDES);
+      int axes[GTENSOR_MAX_RANK];
+
+      if (!gt_job_ok (job))
+        return view;
+
+      gt_view_memory_order (like, axes);
+      const GtView ordered = gt_view_permute (&view, axes);
+      if (gt_view_is_contiguous (&ordered))
+        return view;
+    }
+  return job->output = gt_job_new_like (job, like, dtype, like->shape);
+}
+
 gboolean
 gt_job_enter_kernel (GtJob *job)
 {

@@ -50,6 +50,9 @@ gboolean gt_view_reshape (GtView *view, int rank, const gint64 *shape);
 /* FALSE, leaving the view alone, if NumPy's rules do not allow it. */
 gboolean gt_view_broadcast (GtView *view, int rank, const gint64 *shape);
 
+/* Grows a shape to what it and `other` broadcast to. FALSE, leaving it alone, if they do not. */
+gboolean gt_view_widen (GtView *shape, const GtView *other);
+
 /* Loops over axes `first` up to `end` of views that agree in them, in row-major order, with axes
  * of length 1 dropped and neighbours merged. There is always at least one loop. */
 GtLoop gt_loop_new (int first, int end, int n_views, const GtView *const *views);

@@ -215,6 +215,25 @@ gt_view_reshape (GtView *view, int rank, const gint64 *shape)
 }
 
 gboolean
+gt_view_widen (GtView *shape, const GtView *other)
+{
+  const GtView *shorter = shape->rank < other->rank ? shape : other;
+  GtView both = shorter == shape ? *other : *shape;
+
+  for (int axis = 0; axis < shorter->rank; axis++)
+    {
+      gint64 *length = &both.shape[both.rank - shorter->rank + axis];
+
+      if (*length == 1)
+        *length = shorter->shape[axis];
+      else if (shorter->shape[axis] != 1 && shorter->shape[axis] != *length)
+        return FALSE;
+    }
+  *shape = both;
+  return TRUE;
+}
+
+gboolean
 gt_view_broadcast (GtView *view, int rank, const gint64 *shape)
 {
   GtView wide = *view;

@@ -131,7 +131,7 @@ begin (Call *call, GtensorComparator *self, GtensorTensor *tensor, GtensorTensor
 static GtView
 run (Call *call, GtComparePlan *plan, const GtView *guide, gboolean invert)
 {
-  GtView mask = gt_job_walked_output (&call->job, call->out, call->mask_dtype, guide);
+  GtView mask = gt_job_output_like (&call->job, call->out, call->mask_dtype, guide);
   guint8 on = call->mask_dtype == GTENSOR_DTYPE_UINT8 ? 255 : 1;
 
   plan->dtype = call->tensor.dtype;

@@ -267,7 +267,7 @@ gtensor_tensor_window (GtensorTensor *self, double low, double high, GtensorTens
     .window = { low, low == high ? INFINITY : top / (high - low), top },
     .table = (guint8 *) table.data,
     .entry_bytes = channels * gt_dtype_size (table.dtype),
-    .result = (guint8 *) gt_job_walked_output (&job, out, table.dtype, &result_guide).data,
+    .result = (guint8 *) gt_job_output_like (&job, out, table.dtype, &result_guide).data,
   };
 
   if (plan.count > 0)
