@@ -76,7 +76,7 @@ def test_push_and_grad_agree_with_pull(device, threads, seed):
 @pytest.mark.parametrize("bound", ["zero", "dct1", "dft"])
 @pytest.mark.parametrize(
     ("shape", "order", "swing"),
-    [((100, 200, 12), 1, 7), ((99, 260, 9), 3, 6), ((700, 2500), 1, 70)],
+    [((100, 200, 33), 1, 7), ((99, 260, 40), 3, 6), ((700, 2500), 1, 70)],
 )
 def test_threads_that_take_whole_tiles_lose_no_sum(rng, threads, shape, order, swing, bound):
     grid = np.moveaxis(np.indices(shape, np.float32), 0, -1)

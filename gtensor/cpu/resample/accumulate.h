@@ -8,9 +8,6 @@
 #define gt_choose_linear GT_HOT_REAL (gt_choose_linear)
 #define gt_sum_tap_by_tap GT_HOT_REAL (gt_sum_tap_by_tap)
 
-/* The most channels whose sums come as planes, each a GtPerPoint. */
-#define GT_MAX_PLANES 4
-
 /* Sums `channels` channels, from the selected one on, in the packets that are inside. `weights` has
  * the taps of each axis. */
 typedef void (*GtAccumulate) (const GtRun *run, const GtPerPoint *const *weights, int channels,

@@ -1,6 +1,7 @@
 /* Differentiating a run by its coordinates, channel by channel or summed with a cotangent. */
 
 #include "gtensor/cpu/resample/reader.h"
+#include "gtensor/cpu/resample/values.h"
 #include "gtensor/cpu/runs.h"
 
 /* Gives each of `channels` channels a plane of slopes for each axis. */
@@ -119,12 +120,11 @@ differentiate_planes (const GtAccumulator *accumulator, GtRun *run, GtPerPoint *
 GT_INLINE GtReal
 dot (const GtReal *a, const GtReal *b, int count)
 {
-  typedef GT_VECTOR (GtReal, 4) Quad;
-  Quad sums = { 0 };
+  GtQuad sums = { 0 };
   int k = 0;
 
   for (; k + 4 <= count; k += 4)
-    sums += *(const Quad *) (a + k) * *(const Quad *) (b + k);
+    sums += *(const GtQuad *) (a + k) * *(const GtQuad *) (b + k);
   for (; k < count; k++)
     sums[0] += a[k] * b[k];
   return (sums[0] + sums[2]) + (sums[1] + sums[3]);

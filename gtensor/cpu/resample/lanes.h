@@ -25,6 +25,7 @@ typedef uint64_t GtWord;
 #endif
 
 typedef GT_VECTOR (GtReal, GT_LANES) GtReals;
+typedef GT_VECTOR (GtReal, 4) GtQuad;
 typedef GT_VECTOR (GtWord, GT_LANES) GtWords;
 typedef GT_VECTOR (int32_t, GT_INT_LANES) GtInts;
 typedef GT_VECTOR (uint32_t, GT_INT_LANES) GtUints;

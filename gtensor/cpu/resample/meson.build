@@ -13,6 +13,7 @@ hot_real_sources += files(
   'separable.c',
   'spread.c',
   'strays.c',
+  'values.c',
   'vote.c',
   'walk.c',
   'weigh.c',

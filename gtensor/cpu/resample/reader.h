@@ -7,8 +7,6 @@
 #define gt_plan_reader GT_HOT_REAL (gt_plan_reader)
 #define gt_accumulator_for GT_HOT_REAL (gt_accumulator_for)
 #define gt_accumulate GT_HOT_REAL (gt_accumulate)
-#define gt_store_interleaved GT_HOT_REAL (gt_store_interleaved)
-#define gt_store_planes GT_HOT_REAL (gt_store_planes)
 #define gt_differentiate_run GT_HOT_REAL (gt_differentiate_run)
 
 typedef struct
@@ -33,18 +31,6 @@ const GtAccumulator *gt_accumulator_for (const GtReader *reader, const GtRun *ru
 /* Differentiates along `slope_axis` unless it is -1. */
 void gt_accumulate (const GtAccumulator *accumulator, GtRun *run, int slope_axis, int channels,
                     GtReal *sums);
-
-/* Where the results of a run go. */
-typedef struct
-{
-  char *data;
-  GtensorDtype dtype;
-  int64_t point_stride, stride;
-} GtTarget;
-
-/* These store `count` results for each point. */
-void gt_store_interleaved (const GtReal *reals, int count, int points, GtTarget target);
-void gt_store_planes (const GtPerPoint *planes, int count, int points, GtTarget target);
 
 /* A visitor whose data is a reader. */
 void gt_differentiate_run (const void *data, GtRun *run);

@@ -25,7 +25,6 @@
 #define gt_sample_points GT_HOT_REAL (gt_sample_points)
 #define gt_fill_run GT_HOT_REAL (gt_fill_run)
 #define gt_fill_flagged GT_HOT_REAL (gt_fill_flagged)
-#define gt_load_values GT_HOT_REAL (gt_load_values)
 #define gt_pick_run GT_HOT_REAL (gt_pick_run)
 #define gt_vote_run GT_HOT_REAL (gt_vote_run)
 #define gt_spread_run GT_HOT_REAL (gt_spread_run)
@@ -37,6 +36,7 @@ enum
   GT_RUN = 256,
   GT_RUN_PITCH = GT_RUN + GT_PACKET, /* vector loops go on to the end of a packet */
   GT_RUN_CHANNELS = 32,              /* the most that are handled together */
+  GT_MAX_PLANES = 4,                 /* and the most that are kept as a GtPerPoint each */
   GT_CACHE_LINE = 64,
 };
 
@@ -280,9 +280,6 @@ void gt_pick_run (const GtRun *run, int channels);
 
 /* Reads GT_FETCHED_BYTES at each tap, but not for windows beyond `last_window`. */
 void gt_vote_run (GtRun *run, int32_t last_window);
-
-/* Converts `channels` channels of the values, from the selected one on, point by point. */
-void gt_load_values (const GtRun *run, int channels, GtReal *values);
 
 void gt_spread_run (GtRun *run, const GtSink *sink);
 

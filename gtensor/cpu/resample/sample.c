@@ -2,6 +2,7 @@
 
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/reader.h"
+#include "gtensor/cpu/resample/values.h"
 
 enum
 {

@@ -1,6 +1,6 @@
 /* The stage of a run that adds values into windows, as far as a sink owns them. */
 
-#include "gtensor/cpu/resample/run.h"
+#include "gtensor/cpu/resample/values.h"
 
 enum
 {
@@ -47,14 +47,13 @@ list_points (Spreading *spreading)
   spreading->count = (int) listed;
 }
 
-/* Up to GT_MAX_TAPS adjacent reals, or a whole vector of them, in registers. */
-typedef GT_VECTOR (GtReal, 4) Quad;
 typedef GT_VECTOR (GtReal, 2) Pair;
 
+/* Up to GT_MAX_TAPS adjacent reals, or a whole vector of them, in registers. */
 typedef struct
 {
   GtReals all;
-  Quad quads[2];
+  GtQuad quads[2];
   Pair pair;
   GtReal one;
 } Strip;
@@ -70,7 +69,7 @@ load_strip (const GtReal *reals, int length, GtReal factor)
       return strip;
     }
   GT_UNROLLED_FOR (k, length / 4)
-    strip.quads[k] = ((const Quad *) reals)[k] * factor;
+    strip.quads[k] = ((const GtQuad *) reals)[k] * factor;
   if (length & 2)
     strip.pair = *(const Pair *) (reals + (length & ~3)) * factor;
   if (length & 1)
@@ -87,7 +86,7 @@ add_strip (GtReal *reals, int length, const Strip *strip, GtReal factor)
       return;
     }
   GT_UNROLLED_FOR (k, length / 4)
-    ((Quad *) reals)[k] += strip->quads[k] * factor;
+    ((GtQuad *) reals)[k] += strip->quads[k] * factor;
   if (length & 2)
     *(Pair *) (reals + (length & ~3)) += strip->pair * factor;
   if (length & 1)

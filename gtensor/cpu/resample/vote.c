@@ -25,45 +25,45 @@ typedef struct
   int size;
   bool is_float, is_signed;
   const GtWords *fill; /* two words */
-} Format;
+} Coding;
 
 /* Between a label at the top of a word and its key, either way. */
 GT_INLINE GtInts
-flip (Format format, GtInts bits)
+flip (Coding coding, GtInts bits)
 {
-  if (format.is_float)
+  if (coding.is_float)
     return gt_choose (bits >> 31, (GtInts) (0x80000000U - (GtUints) bits), bits);
-  return bits ^ (format.is_signed ? 0 : INT32_MIN);
+  return bits ^ (coding.is_signed ? 0 : INT32_MIN);
 }
 
 /* The keys of the labels at `byte` of two words. Sets bits of `misfits` if there is none. */
 GT_INLINE GtInts
-make_keys (Format format, const GtWords *words, int byte, GtInts *misfits)
+make_keys (Coding coding, const GtWords *words, int byte, GtInts *misfits)
 {
   const GtInts low = (GtInts) words[0], high = (GtInts) words[1];
 
-  if (format.size < 8)
+  if (coding.size < 8)
     {
       const GtWords word = byte < 4 ? words[0] : words[1];
 
-      return flip (format, (GtInts) (word >> byte % 4 * 8 << (32 - 8 * format.size)));
+      return flip (coding, (GtInts) (word >> byte % 4 * 8 << (32 - 8 * coding.size)));
     }
-  if (format.is_float)
+  if (coding.is_float)
     {
       *misfits |= low;
-      return flip (format, high);
+      return flip (coding, high);
     }
-  *misfits |= high ^ (low >> 31 & -format.is_signed);
-  return flip (format, low);
+  *misfits |= high ^ (low >> 31 & -coding.is_signed);
+  return flip (coding, low);
 }
 
 GT_INLINE uint64_t
-label_bits (Format format, int32_t top)
+label_bits (Coding coding, int32_t top)
 {
-  if (format.size < 8)
-    return (uint32_t) top >> (32 - 8 * format.size);
-  return format.is_float    ? (uint64_t) top << 32
-         : format.is_signed ? (uint64_t) top
+  if (coding.size < 8)
+    return (uint32_t) top >> (32 - 8 * coding.size);
+  return coding.is_float    ? (uint64_t) top << 32
+         : coding.is_signed ? (uint64_t) top
                             : (uint32_t) top;
 }
 
@@ -81,10 +81,10 @@ shape_of (int rank, int width, bool is_small)
 }
 
 GT_INLINE void
-read_keys (Format format, Shape shape, const GtRun *run, int i, GtInts *keys, GtInts *misfits)
+read_keys (Coding coding, Shape shape, const GtRun *run, int i, GtInts *keys, GtInts *misfits)
 {
   const GtWindowStrides strides = run->walk->strides;
-  const int64_t column = (int64_t) strides.column * format.size;
+  const int64_t column = (int64_t) strides.column * coding.size;
   const int rows = shape.planes * shape.rows, together = shape.is_small ? rows : 1;
 
   for (int first = 0; first < rows; first += together)
@@ -95,7 +95,7 @@ read_keys (Format format, Shape shape, const GtRun *run, int i, GtInts *keys, Gt
 #pragma GCC unroll 2
       for (int x = 0; x < shape.columns; x++, byte += column)
         {
-          if (byte + format.size > GT_FETCHED_BYTES)
+          if (byte + coding.size > GT_FETCHED_BYTES)
             {
               const char *taps[4];
 
@@ -103,13 +103,13 @@ read_keys (Format format, Shape shape, const GtRun *run, int i, GtInts *keys, Gt
                 taps[k] = run->image + x * column
                           + (int64_t) ((first + k) / shape.rows * strides.plane
                                        + (first + k) % shape.rows * strides.row)
-                                * format.size;
-              gt_fetch_words (together, taps, &run->windows[i], format.size, words);
+                                * coding.size;
+              gt_fetch_words (together, taps, &run->windows[i], coding.size, words);
               byte = 0;
             }
           GT_UNROLLED_FOR (k, together)
             keys[(first + k) * shape.columns + x] =
-                make_keys (format, words[k], (int) byte, misfits);
+                make_keys (coding, words[k], (int) byte, misfits);
         }
     }
 }
@@ -185,17 +185,17 @@ count_by_rounds (const GtInts *keys, const GtReals *weights, int count, GtInts l
 /* Sets `*winners`, or returns false if a label has no key. The fill is the last candidate; away
  * from the border it has no weight, and takes the first one's key. */
 GT_INLINE bool
-hold_vote (Format format, Shape shape, const GtRun *run, int i, GtInts *keys, GtReals *weights,
+hold_vote (Coding coding, Shape shape, const GtRun *run, int i, GtInts *keys, GtReals *weights,
            GtInts *winners)
 {
   const int taps = shape.planes * shape.rows * shape.columns;
   const bool at_border = run->border & gt_packet_bit (i);
   GtInts misfits = { 0 }, differences = { 0 };
 
-  read_keys (format, shape, run, i, keys, &misfits);
+  read_keys (coding, shape, run, i, keys, &misfits);
   keys[taps] = keys[0];
   if (at_border)
-    keys[taps] = make_keys (format, format.fill, 0, &misfits);
+    keys[taps] = make_keys (coding, coding.fill, 0, &misfits);
   if (gt_any_negative (misfits != 0))
     return false;
 
@@ -219,37 +219,37 @@ hold_vote (Format format, Shape shape, const GtRun *run, int i, GtInts *keys, Gt
 }
 
 GT_INLINE void
-store_labels (int size, Format format, const GtRun *run, int first, GtInts keys)
+store_labels (int size, Coding coding, const GtRun *run, int first, GtInts keys)
 {
-  format.size = size;
+  coding.size = size;
 
   const int64_t stride = run->walk->value_stride;
   const int count = GT_MIN (run->count - first, GT_LANES);
-  const GtInts tops = flip (format, keys);
-  char *values = run->values + first * stride * format.size;
+  const GtInts tops = flip (coding, keys);
+  char *values = run->values + first * stride * coding.size;
 
   if (count == GT_LANES && stride == 1)
     GT_SIMD_FOR (i, GT_LANES)
-      gt_store_bits (format.size, values, i, label_bits (format, tops[i]));
+      gt_store_bits (coding.size, values, i, label_bits (coding, tops[i]));
   else
     for (int i = 0; i < count; i++)
-      gt_store_bits (format.size, values, i * stride, label_bits (format, tops[i]));
+      gt_store_bits (coding.size, values, i * stride, label_bits (coding, tops[i]));
 }
 
 GT_INLINE void
-vote (Format format, Shape shape, GtRun *run, int32_t last_window, GtInts *keys, GtReals *weights)
+vote (Coding coding, Shape shape, GtRun *run, int32_t last_window, GtInts *keys, GtReals *weights)
 {
   GT_FOR_PACKETS (first, run->inside)
     {
-      gt_prefetch_packet (run, first, format.size);
+      gt_prefetch_packet (run, first, coding.size);
 #pragma GCC unroll 1
       for (int i = first; i < first + GT_PACKET; i += GT_LANES)
         {
           GtInts winners;
 
           if (!gt_any_negative (*(const GtInts *) &run->windows[i] > last_window)
-              && hold_vote (format, shape, run, i, keys, weights, &winners))
-            GT_WITH_SIZE (format.size, store_labels, format, run, i, winners);
+              && hold_vote (coding, shape, run, i, keys, weights, &winners))
+            GT_WITH_SIZE (coding.size, store_labels, coding, run, i, winners);
           else
             leave_to_general_code (run, i, GT_LANES);
         }
@@ -263,7 +263,7 @@ gt_vote_run (GtRun *run, int32_t last_window)
   const uint64_t fill = gt_load_bits (run->walk->value_size, &plan->fill_element, 0);
   const GtWords fills[] = { (GtWords){ 0 } + (GtWord) fill,
                             (GtWords){ 0 } + (GtWord) (fill >> 32) };
-  const Format format = { run->walk->value_size, gt_dtype_is_float (plan->image_dtype),
+  const Coding coding = { run->walk->value_size, gt_dtype_is_float (plan->image_dtype),
                           gt_dtype_lowest (plan->image_dtype) < 0, fills };
 
   /* Apart from the others, so that they can live in registers. */
@@ -271,11 +271,11 @@ gt_vote_run (GtRun *run, int32_t last_window)
   GtReals few_weights[FEW_TAPS + 1], weights[MAX_TAPS + 1] GT_ALIGNED;
 
   if (plan->width == 2 && plan->rank == 3)
-    vote (format, shape_of (3, 2, true), run, last_window, few_keys, few_weights);
+    vote (coding, shape_of (3, 2, true), run, last_window, few_keys, few_weights);
   else if (plan->width == 2 && plan->rank == 2)
-    vote (format, shape_of (2, 2, true), run, last_window, few_keys, few_weights);
+    vote (coding, shape_of (2, 2, true), run, last_window, few_keys, few_weights);
   else
-    vote (format, shape_of (plan->rank, plan->width, false), run, last_window, keys, weights);
+    vote (coding, shape_of (plan->rank, plan->width, false), run, last_window, keys, weights);
   gt_fill_flagged (run, 1);
 }
 
