@@ -145,3 +145,20 @@ def test_wide_loads_stay_inside_the_image(rng, dtype, channels, at_end):
             got = operation(image, grid, batch_dims=1, **settings)
             expected = operation(image.astype(float), grid, batch_dims=1, **settings)
             reference.assert_close(got, expected.numpy(), 99)
+
+
+@pytest.mark.parametrize("order", [0, 1, 3])
+@pytest.mark.parametrize("flip", [1, -1])
+def test_offsets_beyond_32_bits(rng, order, flip):
+    small, pitch = rng.integers(0, 256, (70, 9, 40), np.uint8), 2**26 + 3
+    untouched = mmap.mmap(-1, len(small) * pitch, mmap.MAP_PRIVATE)
+    vast = np.ndarray(small.shape, np.uint8, untouched, strides=(pitch, 40, 1))
+    vast[...] = small
+    matrix = [[0.7, 0.1, 0.2, -3], [0, 0.9, 0.05, 0], [0.1, 0, 0.8, 1]]
+    smooth = reference.affine_grid(matrix, (110, 9, 50))
+    settings = {"order": order, "bound": "dct1", "prefilter": False}
+
+    for grid in smooth, rng.uniform(-5, 80, (40, 3)):
+        for operation in gt.pull, gt.grad:
+            expected = operation(small[::flip], grid, **settings).numpy()
+            reference.assert_close(operation(vast[::flip], grid, **settings), expected, 255)

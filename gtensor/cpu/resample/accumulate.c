@@ -179,8 +179,10 @@ sum_rows (const GtRun *run, Weights weights, int rank, int width, GtReal *sums)
     sums[i] = finish_row (weights.axes[rank - 1], rows, i, width);
 }
 
+/* `summed` is `channels`, or that rounded up to a constant. */
 GT_INLINE void
-sum_channels (const GtRun *run, Weights weights, int rank, int width, int channels, GtReal *sums)
+sum_channels (const GtRun *run, Weights weights, int rank, int width, int channels, int summed,
+              GtReal *sums)
 {
   const GtWindowStrides strides = run->walk->strides;
   const GtReal *image = (const GtReal *) run->image;
@@ -195,9 +197,9 @@ sum_channels (const GtRun *run, Weights weights, int rank, int width, int channe
           const GtReal *window = image + run->windows[i];
           int c = 0;
 
-          for (; c + GT_LANES <= channels && GT_LANES > 4; c += GT_LANES)
+          for (; c + GT_LANES <= summed && GT_LANES > 4; c += GT_LANES)
             sum_all_lanes (weights, i, window + c, strides, rank, width, sums + i * channels + c);
-          for (; c < channels; c += 4)
+          for (; c < summed; c += 4)
             sum_4_lanes (weights, i, window + c, strides, rank, width, sums + i * channels + c);
         }
     }
@@ -212,8 +214,12 @@ sum_channels (const GtRun *run, Weights weights, int rank, int width, int channe
   static void sum_channels_##rank##_##width (const GtRun *run, const GtPerPoint *const *weights,   \
                                              int channels, GtReal *sums)                           \
   {                                                                                                \
-    sum_channels (run, (Weights){ { weights[0], weights[1], weights[2] } }, rank, width, channels, \
-                  sums);                                                                           \
+    const Weights axes = { { weights[0], weights[1], weights[2] } };                               \
+                                                                                                   \
+    if (channels <= 4 && width <= 4)                                                               \
+      sum_channels (run, axes, rank, width, channels, 4, sums);                                    \
+    else                                                                                           \
+      sum_channels (run, axes, rank, width, channels, channels, sums);                             \
   }
 GT_WINDOW_SHAPES (DEFINE_SHAPE)
 

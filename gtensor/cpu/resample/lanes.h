@@ -159,11 +159,12 @@ gt_fetch_words (int count, const char *const *sources, const int32_t *offsets, i
         pairs[s][half] = gt_join_pieces (pieces);
       }
 
+  /* As reals, for which one instruction does each shuffle. */
   GT_UNROLLED_FOR (s, count)
     {
-      words[s][0] =
-          __builtin_shufflevector (pairs[s][0], pairs[s][1], GT_EACH_PIECE (GT_WORD_OF_PAIRS, 0));
-      words[s][1] =
-          __builtin_shufflevector (pairs[s][0], pairs[s][1], GT_EACH_PIECE (GT_WORD_OF_PAIRS, 1));
+      const GtReals a = (GtReals) pairs[s][0], b = (GtReals) pairs[s][1];
+
+      words[s][0] = (GtWords) __builtin_shufflevector (a, b, GT_EACH_PIECE (GT_WORD_OF_PAIRS, 0));
+      words[s][1] = (GtWords) __builtin_shufflevector (a, b, GT_EACH_PIECE (GT_WORD_OF_PAIRS, 1));
     }
 }

@@ -17,6 +17,7 @@ typedef struct
   int size;
   int channels;
   int64_t column;
+  bool confines_nans; /* to the points for which they have a weight */
 } Format;
 
 GT_INLINE bool
@@ -51,7 +52,7 @@ unpack (Format format, GtWord sign, const GtWords *words, int64_t byte)
 typedef struct
 {
   GtReals weights[2];
-  GtWords kept[2]; /* no bits where the weight is 0, so that a NaN stays local */
+  GtWords kept[2]; /* masks for the samples */
 } Taps;
 
 GT_INLINE Taps
@@ -62,7 +63,7 @@ load_taps (Format format, const GtPerPoint *weights, int i)
   GT_UNROLLED_FOR (k, 2)
     {
       taps.weights[k] = *(const GtReals *) &weights[k][i];
-      taps.kept[k] = format.kind == INTEGERS ? ~(GtWords){ 0 } : (GtWords) (taps.weights[k] != 0);
+      taps.kept[k] = format.confines_nans ? (GtWords) (taps.weights[k] != 0) : ~(GtWords){ 0 };
     }
   return taps;
 }
@@ -76,9 +77,11 @@ blend (const Taps *taps, const GtReals *corners, int halved, GtReals *blended)
                  + taps->weights[1] * (GtReals) ((GtWords) corners[2 * k + 1] & taps->kept[1]);
 }
 
-/* Stores the value of the corners, or with `slopes` a plane of its derivative for each axis. */
+/* Stores the value of the corners, or with `slopes` a plane of its derivative for each axis. Adds
+ * the same to `*total`. */
 GT_INLINE void
-blend_corners (int rank, const Taps *taps, const Taps *slopes, GtReals *corners, GtReal *sums)
+blend_corners (int rank, const Taps *taps, const Taps *slopes, GtReals *corners, GtReal *sums,
+               GtReals *total)
 {
   GtReals derivatives[GT_TUNED_RANK][4];
 
@@ -94,7 +97,12 @@ blend_corners (int rank, const Taps *taps, const Taps *slopes, GtReals *corners,
     }
 
   GT_UNROLLED_FOR (d, slopes ? rank : 1)
-    *(GtReals *) (sums + d * GT_RUN_PITCH) = slopes ? derivatives[d][0] : corners[0];
+    {
+      const GtReals result = slopes ? derivatives[d][0] : corners[0];
+
+      *(GtReals *) (sums + d * GT_RUN_PITCH) = result;
+      *total += result;
+    }
 }
 
 /* The start of each row of the window at offset 0, and the image's sign bit. */
@@ -106,7 +114,7 @@ typedef struct
 
 GT_INLINE void
 sum_lanes (const GtRun *run, const Source *source, int i, int rank, Format format,
-           bool differentiates, GtReal *sums)
+           bool differentiates, GtReal *sums, GtReals *total)
 {
   const int rows = 1 << (rank - 1);
   const bool whole_rows = fetches_whole_rows (format);
@@ -139,16 +147,18 @@ sum_lanes (const GtRun *run, const Source *source, int i, int rank, Format forma
               unpack (format, source->sign, right[row], byte + (whole_rows ? format.column : 0));
         }
       blend_corners (rank, taps, differentiates ? slopes : NULL, corners,
-                     sums + c * (differentiates ? rank : 1) * GT_RUN_PITCH + i);
+                     sums + c * (differentiates ? rank : 1) * GT_RUN_PITCH + i, total);
     }
 }
 
-GT_INLINE void
+/* Returns false unless all the sums are sure to be finite. */
+GT_INLINE bool
 sum_windows (const GtRun *run, int rank, Format format, bool differentiates, GtReal *sums)
 {
   const GtWindowStrides strides = run->walk->strides;
   const bool is_signed = gt_dtype_lowest (run->walk->plan->image_dtype) < 0;
   Source source = { .sign = (GtWord) is_signed << (8 * format.size - 1) };
+  GtReals total = { 0 };
 
   GT_UNROLLED_FOR (corner, 1 << rank)
     {
@@ -165,8 +175,9 @@ sum_windows (const GtRun *run, int rank, Format format, bool differentiates, GtR
       gt_prefetch_packet (run, first, format.size);
 #pragma GCC unroll 1
       for (int i = first; i < first + GT_PACKET; i += GT_LANES)
-        sum_lanes (run, &source, i, rank, format, differentiates, sums);
+        sum_lanes (run, &source, i, rank, format, differentiates, sums, &total);
     }
+  return format.kind == INTEGERS || !gt_any_negative ((GtInts) (total * 0 != 0));
 }
 
 GT_INLINE Format
@@ -174,40 +185,48 @@ format_of (const GtWalk *walk, Kind kind, int channels)
 {
   const int size = kind == REALS ? (int) sizeof (GtReal) : walk->image_size;
 
-  return (Format){ kind, size, channels, (int64_t) walk->strides.column * size };
+  return (Format){ kind, size, channels, (int64_t) walk->strides.column * size, kind != INTEGERS };
 }
 
-/* X (rank, kind, size, channels, mode), where a size of 0 stands for any format of the
- * kind, and the others have dense rows. The first that suits is used. */
+/* X (rank, kind, mode) for any format, and X (rank, kind, mode, size, channels) for dense rows. */
 /* clang-format off */
-#define ANY_FORMAT(X, kind, mode) \
-  X (1, kind, 0, 0, mode) X (2, kind, 0, 0, mode) \
-  X (3, kind, 0, 0, mode)
+#define EACH_RANK(X, kind) \
+  X (1, kind, PULL) X (2, kind, PULL) X (3, kind, PULL) \
+  X (1, kind, GRAD) X (2, kind, GRAD) X (3, kind, GRAD)
 
 #if GT_REAL_BITS == 32
-#define CASES(X) \
-  X (2, REALS, 4, 1, PULL) X (3, REALS, 4, 1, PULL) \
-  X (2, REALS, 4, 1, GRAD) X (3, REALS, 4, 1, GRAD) \
-  X (2, INTEGERS, 1, 1, PULL) X (2, INTEGERS, 1, 3, PULL) X (2, INTEGERS, 1, 4, PULL) \
-  X (3, INTEGERS, 2, 1, PULL) \
-  ANY_FORMAT (X, REALS, PULL) ANY_FORMAT (X, REALS, GRAD) \
-  ANY_FORMAT (X, INTEGERS, PULL) ANY_FORMAT (X, HALVES, PULL)
+#define GENERAL_CASES(X) EACH_RANK (X, REALS) EACH_RANK (X, INTEGERS) EACH_RANK (X, HALVES)
+#define DENSE_CASES(X) \
+  X (2, REALS, PULL, 4, 1) X (3, REALS, PULL, 4, 1) \
+  X (2, REALS, GRAD, 4, 1) X (3, REALS, GRAD, 4, 1) \
+  X (2, INTEGERS, PULL, 1, 1) X (2, INTEGERS, PULL, 1, 3) X (2, INTEGERS, PULL, 1, 4) \
+  X (3, INTEGERS, PULL, 2, 1)
 #else
-#define CASES(X) \
-  ANY_FORMAT (X, REALS, PULL) ANY_FORMAT (X, REALS, GRAD) ANY_FORMAT (X, INTEGERS, PULL)
+#define GENERAL_CASES(X) EACH_RANK (X, REALS) EACH_RANK (X, INTEGERS)
+#define DENSE_CASES(X) X (3, REALS, PULL, 8, 1) X (3, REALS, GRAD, 8, 1)
 #endif
 /* clang-format on */
 
-#define DEFINE_CASE(rank, kind, size, count, mode)                                                 \
-  static void sum_##rank##_##kind##_##size##_##count##_##mode (                                    \
+#define DEFINE_GENERAL(rank, kind, mode)                                                           \
+  GT_OUTLINE void sum_##rank##_##kind##_##mode (                                                   \
       const GtRun *run, const GtPerPoint *const *weights, int channels, GtReal *sums)              \
   {                                                                                                \
-    const Format dense = { kind, size, count, size * count };                                      \
-                                                                                                   \
-    sum_windows (run, rank, size ? dense : format_of (run->walk, kind, channels),                  \
+    sum_windows (run, rank, format_of (run->walk, kind, channels),                                 \
                  GT_SAMPLE_##mode == GT_SAMPLE_GRAD, sums);                                        \
   }
-CASES (DEFINE_CASE)
+GENERAL_CASES (DEFINE_GENERAL)
+
+/* These count on there being no NaN, and start again if there is. */
+#define DEFINE_DENSE(rank, kind, mode, size, count)                                                \
+  static void sum_##rank##_##kind##_##mode##_##size##_##count (                                    \
+      const GtRun *run, const GtPerPoint *const *weights, int channels, GtReal *sums)              \
+  {                                                                                                \
+    const Format format = { kind, size, count, size * count, false };                              \
+                                                                                                   \
+    if (!sum_windows (run, rank, format, GT_SAMPLE_##mode == GT_SAMPLE_GRAD, sums))                \
+      sum_##rank##_##kind##_##mode (run, weights, channels, sums);                                 \
+  }
+DENSE_CASES (DEFINE_DENSE)
 
 static bool
 is_of_kind (GtensorDtype dtype, Kind kind)
@@ -234,12 +253,16 @@ gt_choose_linear (const GtWalk *walk)
     .differentiates = plan->mode == GT_SAMPLE_GRAD,
   };
 
-#define CHOOSE_IF(RANK, KIND, SIZE, COUNT, MODE)                                                   \
-  if (!chosen.accumulate && plan->rank == (RANK) && is_of_kind (plan->image_dtype, KIND)           \
-      && plan->mode == GT_SAMPLE_##MODE                                                            \
-      && ((SIZE) == 0 || (dense && format.size == (SIZE) && channels == (COUNT))))                 \
-    chosen.accumulate = sum_##RANK##_##KIND##_##SIZE##_##COUNT##_##MODE;
-  CASES (CHOOSE_IF)
-#undef CHOOSE_IF
+#define SUITS(RANK, KIND, MODE)                                                                    \
+  (plan->rank == (RANK) && is_of_kind (plan->image_dtype, KIND) && plan->mode == GT_SAMPLE_##MODE)
+#define GENERAL_IF(RANK, KIND, MODE)                                                               \
+  if (SUITS (RANK, KIND, MODE))                                                                    \
+    chosen.accumulate = sum_##RANK##_##KIND##_##MODE;
+#define DENSE_IF(RANK, KIND, MODE, SIZE, COUNT)                                                    \
+  if (SUITS (RANK, KIND, MODE) && dense && format.size == (SIZE) && channels == (COUNT))           \
+    chosen.accumulate = sum_##RANK##_##KIND##_##MODE##_##SIZE##_##COUNT;
+
+  GENERAL_CASES (GENERAL_IF)
+  DENSE_CASES (DENSE_IF)
   return chosen;
 }
