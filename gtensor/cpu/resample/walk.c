@@ -55,14 +55,10 @@ has_dense_rows (const GtLoop *points, int operand)
 static int32_t
 anchor_reach (const GtSamplePlan *plan)
 {
-  const int64_t stride = gt_abs (plan->axes[0].stride);
-  int64_t room = INT32_MAX;
-
-  for (int d = 1; d < plan->rank; d++)
-    room -= (plan->axes[d].extension.length - 1) * gt_abs (plan->axes[d].stride);
-  return (plan->axes[0].extension.length - 1) * stride < room
-             ? 0
-             : (int32_t) (room / stride - plan->width);
+  if (gt_image_reach (plan, 0) < INT32_MAX)
+    return 0;
+  return (int32_t) ((INT32_MAX - gt_image_reach (plan, 1)) / gt_abs (plan->axes[0].stride)
+                    - plan->width);
 }
 
 GtWalk
