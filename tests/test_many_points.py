@@ -139,12 +139,16 @@ def test_wide_loads_stay_inside_the_image(rng, dtype, channels, at_end):
     grid = between_guard_pages(rng.uniform(-2, 11, (2, 301, 2)).astype(np.float32), at_end)
     views = whole, whole[::-1, ::-1], whole[:, :, ::-1], whole[..., ::-1], whole[..., -1:]
 
-    for image, order in ((view, order) for view in views for order in (1, 3, 5)):
+    for image, order in ((view, order) for view in views for order in (0, 1, 3, 5)):
         settings = {"order": order, "bound": "replicate", "prefilter": False}
         for operation in gt.pull, gt.grad:
             got = operation(image, grid, batch_dims=1, **settings)
             expected = operation(image.astype(float), grid, batch_dims=1, **settings)
             reference.assert_close(got, expected.numpy(), 99)
+
+    for image in views:
+        got = gt.pull(image, grid, batch_dims=1, labels=True)
+        assert (got.numpy() == gt.pull(image.copy(), grid, batch_dims=1, labels=True).numpy()).all()
 
 
 @pytest.mark.parametrize("order", [0, 1, 3])

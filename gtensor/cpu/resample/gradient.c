@@ -135,7 +135,8 @@ static void
 contract_pixels (const GtAccumulator *accumulator, GtRun *run, GtPerPoint *totals)
 {
   const GtSamplePlan *plan = run->walk->plan;
-  GtPerPoint slopes[GT_RUN_CHANNELS] GT_ALIGNED, cotangent[GT_RUN_CHANNELS] GT_ALIGNED;
+  GtReal slopes[GT_RUN_PITCH * GT_RUN_CHANNELS] GT_ALIGNED;
+  GtReal cotangent[GT_RUN * GT_RUN_CHANNELS] GT_ALIGNED;
 
   memset (totals, 0, plan->rank * sizeof *totals);
   for (int64_t c = 0; c < plan->channels; c += accumulator->channels)
@@ -143,16 +144,15 @@ contract_pixels (const GtAccumulator *accumulator, GtRun *run, GtPerPoint *total
       const int channels = (int) GT_MIN (accumulator->channels, plan->channels - c);
 
       gt_select_channel (run, c);
-      gt_load_values (run, channels, cotangent[0]);
+      gt_load_values (run, channels, cotangent);
       for (int d = 0; d < plan->rank; d++)
         {
           const GtReal scale = (GtReal) plan->axes[d].scale;
           GtReal *total = totals[plan->axes[d].component];
 
-          gt_accumulate (accumulator, run, d, channels, slopes[0]);
+          gt_accumulate (accumulator, run, d, channels, slopes);
           for (int i = 0; i < run->count; i++)
-            total[i] +=
-                scale * dot (slopes[0] + i * channels, cotangent[0] + i * channels, channels);
+            total[i] += scale * dot (slopes + i * channels, cotangent + i * channels, channels);
         }
     }
 }
