@@ -13,6 +13,17 @@ enum
 /* The heap is a memory pool. A call to the pool costs as much as a launch, so the last blocks that
  * the default stream freed wait here for its next request of their size. */
 
+/* GTENSOR_DEBUG=sanitizer suits compute-sanitizer. No block waits, since it could not see one being
+ * freed and reused, and the padding that kernels load and ignore is set. */
+static gboolean is_sanitized;
+
+__attribute__ ((constructor)) static void
+read_environment (void)
+{
+  is_sanitized =
+      g_parse_debug_string (g_getenv ("GTENSOR_DEBUG"), &(GDebugKey){ "sanitizer", 1 }, 1);
+}
+
 /* Kernels may read all of the aligned vector that holds a byte. */
 static gsize
 block_size (gsize size)
@@ -71,6 +82,8 @@ gt_cuda_heap_allocate (GtCudaHeap *self, gsize size, cudaStream_t stream, gpoint
 
   if (!*data && status == cudaSuccess)
     status = cudaMallocFromPoolAsync (data, block_size (size), self->pool, stream);
+  if (is_sanitized && status == cudaSuccess && block_size (size) > size)
+    cudaMemsetAsync ((char *) *data + size, 0xff, block_size (size) - size, stream);
 
   /* Running out is the caller's to handle, so the backend must not see it. */
   if (status == cudaErrorMemoryAllocation)
@@ -85,7 +98,7 @@ gt_cuda_heap_free (GtCudaHeap *self, gpointer data, gsize size, cudaStream_t str
   const gsize limit = self->capacity / KEEP_ONE_IN / 8;
 
   size = block_size (size);
-  if (stream || size > limit)
+  if (stream || size > limit || is_sanitized)
     {
       cudaFreeAsync (data, stream);
       return;
