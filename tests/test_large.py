@@ -16,6 +16,7 @@ SHAPE = (SIDE,) * 3
 REPEATS = SIDE // PERIOD
 TAIL = 2 * PERIOD  # all of these last slabs lie beyond element 2^31
 CORNER = np.s_[-TAIL:, -TAIL:, -TAIL:]
+INNER = np.s_[4:-4, 4:-4, 4:-4]
 OBLIQUE = np.array([[1, 0.001, 0, -1.4], [0, 1, 0.002, -2.7], [-0.001, 0, 1, 1.2], [0, 0, 0, 1]])
 
 
@@ -144,12 +145,20 @@ def test_prefilter(volume, corner):
     np.testing.assert_allclose(got, expected, atol=0.01)
 
 
-def test_warp(volume, corner):
-    start = np.full(3, SIDE - TAIL)
-    offset = OBLIQUE[:3, :3] @ start + OBLIQUE[:3, 3] - start
-    expected = ndimage.affine_transform(corner, OBLIQUE[:3, :3], offset, output=float, order=1)
-    got = gt.warp_affine(volume, OBLIQUE)[CORNER].numpy()
-    np.testing.assert_allclose(got[4:-4, 4:-4, 4:-4], expected[4:-4, 4:-4, 4:-4], atol=1)
+def test_warp_from_the_far_corner(volume, corner):
+    moved = OBLIQUE.copy()
+    moved[:3, 3] += SIDE - TAIL
+    expected = ndimage.affine_transform(corner, OBLIQUE, output=float, order=1)
+    got = gt.warp_affine(volume, moved, corner.shape).numpy()
+    np.testing.assert_allclose(got[INNER], expected[INNER], atol=1)
+
+
+def test_warp_to_the_far_corner(device, corner):
+    back = np.eye(4)
+    back[:3, 3] = TAIL - SIDE
+    expected = ndimage.affine_transform(corner, OBLIQUE, output=float, order=1)
+    got = gt.warp_affine(gt.asarray(corner, device=device), OBLIQUE @ back, SHAPE)[CORNER].numpy()
+    np.testing.assert_allclose(got[INNER], expected[INNER], atol=1)
 
 
 def test_resize(volume, corner):
