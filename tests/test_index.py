@@ -308,7 +308,7 @@ def test_other_refusals(device):
     with pytest.raises(IndexError, match="index -2 is out of range"):
         gt.take(tensor, [0, -2], out=out)
     assert gt.count_nonzero(out) == 10
-    with pytest.raises(ValueError, match="fill -1 does not fit dtype uint8"):
+    with pytest.raises(ValueError, match="uint8 cannot hold fill -1"):
         gt.take(tensor, [0], fill=-1)
     with pytest.raises(ValueError, match="cannot broadcast values"):
         tensor[tensor == 0] = [1, 2]

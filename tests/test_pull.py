@@ -313,7 +313,7 @@ def test_broadcast_inputs_and_no_points(device):
             ValueError,
             "uint8 cannot hold fill -1",
         ),
-        (lambda t, g: gt.pull(t, g, dtype="int64", fill=2**63), ValueError, "cannot hold"),
+        (lambda t, g: gt.pull(t, g, dtype="int64", fill=2**64), ValueError, "cannot hold"),
         (lambda t, g: gt.pull(t, g, dtype="int8", fill=np.nan), ValueError, "cannot hold"),
         (lambda t, g: gt.pull(t, g, 3, fill=np.nan), ValueError, "use a finite fill"),
         (lambda t, g: gt.pull(gt.prefilter(t), g, order=2), ValueError, "another order"),

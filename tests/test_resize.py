@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene, choose
-from support import guarded_output, on_device, random_array
+from support import LAYOUTS, guarded_output, on_device, random_array
 
 import gtensor as gt
 
@@ -86,6 +86,67 @@ def test_wide_pictures(device, rng, shape, new_shape, dtype):
     reference.assert_close(got, reference.resize(image, new_shape), 1)
 
 
+@pytest.mark.parametrize("seed", range(9000, 9060))
+def test_bytes_are_rounded_almost_as_well_as_floats(device, seed):
+    rng = np.random.default_rng(seed)
+    spatial = choose(rng, [(90, 700), (203, 331), (5, 1500), (33, 31), (21, 40, 190)])
+    shape = [max(int(n * choose(rng, [0.05, 0.37, 0.37, 0.8, 1.6])), 1) for n in spatial]
+    image = random_array(rng, (2, *spatial, *choose(rng, [(), (2,), (3,), (4,)])), "uint8")
+    settings = {"bound": choose(rng, reference.BOUNDS), "fill": choose(rng, [0, 0, 200])}
+    expected = np.stack([reference.resize(each, shape, **settings) for each in image])
+
+    placed = on_device(image, device, choose(rng, LAYOUTS))
+    with guarded_output(expected.shape, "uint8", device) as out:
+        gt.resize(placed, shape, batch_dims=1, out=out, **settings)
+        assert np.abs(out.numpy() - expected.clip(0, 255)).max() < 0.56
+
+
+@pytest.mark.parametrize("factor", [0.045, 0.37, 1.7])
+@pytest.mark.parametrize("value", [1, 128, 255])
+def test_a_constant_picture_stays_constant(device, factor, value):
+    picture = on_device(np.full((300, 500, 3), value, np.uint8), device)
+    assert (gt.resize(picture, (int(300 * factor), int(500 * factor))).numpy() == value).all()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16"])
+def test_floats_saturate_in_integer_results(device, dtype):
+    picture = np.repeat([np.nan, -1e20, 1e20, -2.5, 2.5], 40)[:, None] * np.ones(50)
+    got = gt.resize(on_device(picture.astype(np.float32), device), (100, 100), dtype=dtype).numpy()
+    limits = np.iinfo(dtype)
+    assert got[10::20, 50].tolist() == [0, limits.min, limits.max, max(-3, limits.min), 3]
+
+
+@pytest.mark.parametrize("side", [4, 100])
+def test_an_identity_needs_no_prefilter(device, side):
+    image = np.eye(side)
+    image[1, 2] = np.nan
+    np.testing.assert_array_equal(gt.resize(on_device(image, device), image.shape, 3), image)
+
+
+def test_a_batch_may_have_more_pictures_than_a_gpu_grid_has_layers(device, rng):
+    pictures = random_array(rng, (70_000, 9, 12), "uint8")
+    got = gt.resize(on_device(pictures, device), (5, 9), batch_dims=1).numpy()
+    reference.assert_close(got[-1], reference.resize(pictures[-1], (5, 9)))
+
+
+@pytest.mark.parametrize("shape", [(9000, 3), (9000, 16), (20, 500, 40)])
+@pytest.mark.parametrize("bound", ["dct2", "zero"])
+def test_many_short_lines_are_prefiltered(device, rng, shape, bound):
+    image = rng.random(shape, np.float32)
+    spline = gt.prefilter(on_device(image, device), bound=bound)
+    reference.assert_close(gt.warp_affine(spline, np.eye(len(shape) + 1)), image)
+
+
+def test_a_spline_is_sent_to_warp_affine(device):
+    with pytest.raises(TypeError, match="for a spline, use warp_affine"):
+        gt.resize(gt.prefilter(gt.zeros((4, 6), device=device)), (2, 2))
+
+
+def test_the_highest_int64_is_a_fill(device):
+    highest = np.iinfo(np.int64).max
+    assert gt.pull(on_device([1, 2], device), [5], order=0, fill=highest).item() == highest
+
+
 def test_sliding_resizes_each_channel_with_its_own_bounds(device, rng):
     field = rng.standard_normal((20, 30, 2))
     bounds = ["dst2", "dct2"], ["dct2", "dst2"]
@@ -111,6 +172,16 @@ def test_linear_shrinking_agrees_with_pytorch(device, rng):
 def test_order_0_ties_are_those_of_integers(device, n, m):
     got = gt.resize(on_device(np.arange(n), device), m, order=0)
     np.testing.assert_array_equal(got, (2 * np.arange(m) + 1) * n // (2 * m))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("channels", [1, 3, 5, 20])
+def test_order_0_copies_bits(device, rng, dtype, channels):
+    bits = rng.integers(0, 256, (10, 49, 30, channels * np.dtype(dtype).itemsize), np.uint8)
+    shape = 25, 14, 45
+    got = gt.resize(on_device(bits.view(dtype), device), shape, order=0).numpy()
+    picks = [(2 * np.arange(m) + 1) * n // (2 * m) for n, m in zip(bits.shape, shape, strict=False)]
+    np.testing.assert_array_equal(got.view(np.uint8), bits[np.ix_(*picks)])
 
 
 def test_a_huge_shrink_keeps_its_accuracy(device):
@@ -171,14 +242,17 @@ def test_a_faint_16_bit_pixel_keeps_its_colour(device):
 
 
 @pytest.mark.parametrize("order", [1, 3])
-def test_alpha_weights_the_colours(device, rng, order):
-    image = rng.uniform(0.2, 1, (30, 40, 4))
-    weighted = np.concatenate([image[..., :3] * image[..., 3:], image[..., 3:]], -1)
-    expected = reference.resize(weighted, (11, 13), order)
-    expected[..., :3] /= expected[..., 3:]
-    reference.assert_close(
-        gt.resize(on_device(image, device), (11, 13), order, alpha=True), expected
-    )
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(30, 340, 4), (40, 3, 4), (30, 40, 2)])
+@pytest.mark.parametrize("bound", ["dft", "zero"])
+def test_alpha_weights_the_colours(device, rng, order, dtype, shape, bound):
+    image = rng.uniform(50, 200, shape).astype(dtype)
+    weighted = np.concatenate([image[..., :-1] / 9 * image[..., -1:], image[..., -1:]], -1)
+    settings = {"order": order, "bound": bound, "fill": 9}
+    expected = reference.resize(weighted, (11, 131), **settings)
+    expected[..., :-1] *= 9 / expected[..., -1:]
+    got = gt.resize(on_device(image, device), (11, 131), alpha=True, **settings)
+    reference.assert_close(got, expected)
 
 
 @pytest.mark.parametrize("order", [1, 3])

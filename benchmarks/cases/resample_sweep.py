@@ -135,6 +135,7 @@ family(
     Work("affine"),
     each("order", 0, 2, 3, 4, 5, 6, 7) | DTYPES | BOUNDS | CHANNELS | VIEWS | LABELS | SIZES,
     each("points", "outside") | each("data", "scan") | SLICES | batch_of(16, 16, 16),
+    each("points", "across rows", "across planes"),
 )
 family("rotate RGB8", Work("affine", **PHOTO), PICTURES, each("bound", "dct2", "dft"))
 family(
@@ -179,5 +180,5 @@ family(
     Work("prefilter", order=3, bound="dct2"),
     each("order", 5, 7) | each("dtype", "int16", "float64") | each("bound", "zero", "dft"),
     each("channels", 3) | {"2-D": {"aspect": (2, 3)}} | LINE | SLICES | SIZES,
-    batch_of(16, 16, 16),
+    batch_of(16, 16, 16) | each("data", "scan"),
 )

@@ -29,7 +29,7 @@ class Work:
     aspect: the proportions of the spatial axes. A negative number is a fixed length.
     size, scale: factors on the usual number of elements, for a family and for a variant.
     data: smooth, noise, scan, atlas or photo.
-    points: smooth, scattered or outside.
+    points: smooth, scattered or outside; a matrix may also turn across rows or planes alone.
     view: dense, strided, transposed or flipped.
     """
 
@@ -138,8 +138,12 @@ class Inputs:
     def matrix(self) -> Array:
         if self.work.operator == "aligned":
             return np.c_[np.eye(self.ndim) * 0.93, np.full(self.ndim, 2.3)]
-        thin = min(self.spatial) < 8
-        matrix = rotation(self.spatial, (23,) if self.ndim == 2 or thin else (17, 11, 23))
+        angles = {"across rows": (0, 23), "across planes": (23,)}.get(
+            self.work.points, (17, 11, 23)
+        )
+        matrix = rotation(
+            self.spatial, (23,) if self.ndim == 2 or min(self.spatial) < 8 else angles
+        )
         if self.work.points == "outside":
             matrix[:, -1] -= 3 * matrix[:, :-1] @ (np.array(self.spatial) - 1) / 2
             matrix[:, :-1] *= 4

@@ -5,18 +5,58 @@
 #include "gtensor/math/real.h"
 #include "gtensor/plans/resample.h"
 
+/* What a pixel's colours are multiplied by. */
+GT_INLINE GtReal
+gt_alpha_factor (GtAlpha settings, bool divide, GtReal alpha)
+{
+  const GtReal factor = alpha * (GtReal) settings.scale;
+
+  if (!divide)
+    return factor;
+  return GT_REAL_MATH (fabs) (alpha) <= (GtReal) settings.transparent ? 0 : 1 / factor;
+}
+
+/* Works in place on `count` pixels, each of whose channels is a run of `lanes` images' values. */
+GT_INLINE void
+gt_weigh_rgba (GtAlpha settings, bool divide, GtReal *channels, int count, int lanes)
+{
+  for (int pixel = 0; pixel < count; pixel++, channels += GT_RGBA * lanes)
+    for (int lane = 0; lane < lanes; lane++)
+      {
+        const GtReal factor =
+            gt_alpha_factor (settings, divide, channels[(GT_RGBA - 1) * lanes + lane]);
+
+        GT_UNROLLED_FOR (c, GT_RGBA)
+          channels[c * lanes + lane] *= c < GT_RGBA - 1 ? factor : 1;
+      }
+}
+
 GT_INLINE void
 gt_weigh_pixel (const GtAlphaPlan *plan, int64_t pixel)
 {
+  const int64_t last = plan->channels - 1;
+  const int64_t to = plan->channel_strides[GT_TARGET], from = plan->channel_strides[GT_SOURCE];
   int64_t offsets[GT_LOOP_OPERANDS];
 
   gt_loop_offsets (&plan->pixels, plan->pixels.rank, pixel, offsets);
-  GtReal *channels = (GtReal *) plan->data + offsets[0];
-  GtReal alpha = channels[(plan->channels - 1) * plan->channel_stride];
-  GtReal factor = alpha * (GtReal) plan->scale;
+  const GtReal alpha =
+      gt_load_real (plan->source_dtype, plan->source, offsets[GT_SOURCE] + last * from);
+  const GtReal factor = gt_alpha_factor (plan->alpha, plan->divide, alpha);
 
-  if (plan->divide)
-    factor = GT_REAL_MATH (fabs) (alpha) <= (GtReal) plan->transparent ? 0 : 1 / factor;
-  for (int64_t c = 0; c < plan->channels - 1; c++)
-    channels[c * plan->channel_stride] *= factor;
+  GT_ROLLED
+  for (int64_t c = 0; c <= last; c++)
+    gt_store_rounded (plan->target_dtype, plan->target, offsets[GT_TARGET] + c * to,
+                      c == last ? alpha
+                                : factor
+                                      * gt_load_real (plan->source_dtype, plan->source,
+                                                      offsets[GT_SOURCE] + c * from));
+}
+
+/* Whether the pixels are RGBA, and follow each other with no gaps on both sides. */
+GT_INLINE bool
+gt_pixels_are_packed (const GtAlphaPlan *plan)
+{
+  return plan->channels == GT_RGBA && plan->pixels.rank == 1
+         && plan->pixels.strides[GT_TARGET][0] == GT_RGBA && plan->channel_strides[GT_TARGET] == 1
+         && plan->pixels.strides[GT_SOURCE][0] == GT_RGBA && plan->channel_strides[GT_SOURCE] == 1;
 }

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "gtensor/math/real.h"
+#include "gtensor/plans/context.h"
+#include "gtensor/plans/copy.h"
 #include "gtensor/plans/resample.h"
 
 /* A stretch of a line, counted from its first sample. Filtering the samples from `first` up to
@@ -19,19 +21,64 @@ gt_filtered_length (const GtFilterPlan *plan)
   return plan->extension.length + 2 * plan->margin;
 }
 
-/* Segment number `index`, when each keeps `length` coefficients. */
+/* The segment that keeps `length` coefficients from `first_kept` on, or as many as there are. */
 GT_INLINE GtSegment
-gt_segment (const GtFilterPlan *plan, int64_t index, int64_t length)
+gt_segment (const GtFilterPlan *plan, int64_t first_kept, int64_t length)
 {
   /* Past a margin nothing changes any more, so the filter can start there. */
   const int64_t reach = plan->margin > 0 ? plan->margin : plan->horizon;
   GtSegment segment;
 
-  segment.first_kept = index * length - plan->margin;
-  segment.end_kept = GT_MIN (segment.first_kept + length, plan->extension.length + plan->margin);
-  segment.first = GT_MAX (segment.first_kept - plan->horizon, -reach);
+  segment.first_kept = first_kept;
+  segment.end_kept = GT_MIN (first_kept + length, plan->extension.length + plan->margin);
+  segment.first = GT_MAX (first_kept - plan->horizon, -reach);
   segment.end = GT_MIN (segment.end_kept + plan->horizon, plan->extension.length + reach);
   return segment;
+}
+
+/* Whether neighbouring lines are closer together than the samples of one. */
+GT_INLINE bool
+gt_lines_are_side_by_side (const GtFilterPlan *plan, int fewest)
+{
+  const int last = plan->lines.rank - 1;
+
+  return plan->lines.shape[last] >= fewest
+         && plan->lines.strides[GT_TARGET][last] < plan->target_stride;
+}
+
+/* Segments of a line overlap, so they cannot be filtered in place. This makes the plan read a copy
+ * of its source, by the backend's own kernel. False if memory ran out. */
+static inline bool
+gt_move_source_aside (GtContext *context, GtFilterPlan *plan,
+                      void (*run_copy) (GtContext *, const GtCopyPlan *))
+{
+  const int64_t length = plan->extension.length;
+  const int place = gt_lines_are_side_by_side (plan, 2) ? plan->lines.rank - 1 : plan->lines.rank;
+  int64_t stride = 1;
+  GtCopyPlan copy;
+
+  memset (&copy, 0, sizeof copy);
+  copy.target = context->allocate (context, gt_loop_size (&plan->lines) * length * sizeof (GtReal));
+  copy.source = plan->source;
+  copy.target_dtype = copy.source_dtype = GT_REAL_DTYPE;
+  copy.loop.rank = plan->lines.rank + 1;
+  for (int axis = copy.loop.rank - 1; axis >= 0; axis--)
+    {
+      const int loop = axis - (axis > place);
+      int64_t *source_stride =
+          axis == place ? &plan->source_stride : &plan->lines.strides[GT_SOURCE][loop];
+
+      copy.loop.shape[axis] = axis == place ? length : plan->lines.shape[loop];
+      copy.loop.strides[GT_COPY_SOURCE][axis] = *source_stride;
+      copy.loop.strides[GT_COPY_TARGET][axis] = *source_stride = stride;
+      stride *= copy.loop.shape[axis];
+    }
+
+  plan->source = copy.target;
+  plan->in_place = false;
+  if (copy.target)
+    run_copy (context, &copy);
+  return copy.target != NULL;
 }
 
 /* A sample of the extended line that starts at `line`. */

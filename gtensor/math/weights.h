@@ -3,47 +3,182 @@
 #pragma once
 
 #include "gtensor/math/window.h"
+#include "gtensor/plans/context.h"
 
-/* Fills the table's entry for one output. */
-GT_OUTLINE void
-gt_tabulate_output (const GtTabulatePlan *plan, int64_t output)
+GT_INLINE bool
+gt_table_wraps (const GtWeightTable *table)
 {
-  const GtWeightTable *table = &plan->table;
-  const int64_t length = table->source_length;
-  const double x = fma (plan->step, (double) output, plan->origin);
-  const double radius = 0.5 * (plan->order + 1) * plan->stretch;
-  const int64_t first = (int64_t) floor (x - radius) + 1;
-  const int64_t count = (int64_t) ceil (2 * radius);
-  const bool wraps = plan->extension.slope > 0;
+  return table->extension.slope > 0;
+}
+
+/* The samples under one output's spline, before the bound maps them. */
+typedef struct
+{
+  int64_t first, count;
+  double lead; /* from the first to the output */
+  double inverse_stretch;
+  bool inside;
+} GtFootprint;
+
+GT_INLINE GtFootprint
+gt_footprint (const GtWeightTable *table, int64_t output)
+{
+  const double x = fma (table->step, (double) output, table->origin);
+  const double radius = 0.5 * (table->order + 1) * table->stretch;
+  const double first = floor (x - radius) + 1;
+  GtFootprint footprint = { (int64_t) first, (int64_t) ceil (2 * radius), x - first,
+                            1 / table->stretch, false };
+
+  footprint.inside =
+      footprint.first >= 0 && footprint.first + footprint.count <= table->extension.length;
+  return footprint;
+}
+
+GT_OUTLINE GtReal
+gt_high_spline_value (int order, double x)
+{
+  return order == 3 ? gt_spline_value (3, x) : gt_spline_value (order, x);
+}
+
+/* The weight of a footprint's sample, before they are normalised. */
+GT_INLINE GtReal
+gt_footprint_weight (int order, const GtFootprint *footprint, int64_t k)
+{
+  const double x = (footprint->lead - (double) k) * footprint->inverse_stretch;
+
+  if (order > 1)
+    return gt_high_spline_value (order, x);
+  return order == 0 ? 1 : (GtReal) GT_MAX (1 - fabs (x), 0);
+}
+
+/* Fills the entry of an output whose footprint the bound has to map. */
+GT_OUTLINE void
+gt_tabulate_border (const GtWeightTable *table, GtFootprint footprint, double scale, int64_t output)
+{
+  const GtExtension extension = table->extension;
+  const bool wraps = gt_table_wraps (table);
   GtReal *weights = (GtReal *) table->weights + output * table->taps;
-  double total = 0, lost = 0;
+  int64_t start = wraps ? footprint.first : extension.length - table->taps;
+  double lost = 0;
   int sign;
 
-  int64_t start = wraps ? gt_fold (plan->extension, first, &sign) : length - table->taps;
-  for (int64_t k = 0; k < count && !wraps; k++)
+  GT_ROLLED
+  for (int64_t k = 0; k < footprint.count && !wraps; k++)
     {
-      int64_t sample = gt_fold (plan->extension, first + k, &sign);
+      const int64_t sample = gt_fold (extension, footprint.first + k, &sign);
       start = GT_MIN (start, sample);
     }
 
   for (int64_t k = 0; k < table->taps; k++)
     weights[k] = 0;
-  for (int64_t k = 0; k < count; k++)
+  GT_ROLLED
+  for (int64_t k = 0; k < footprint.count; k++)
     {
-      double weight =
-          count == 1 ? 1
-                     : gt_spline_value (plan->order, (x - (double) (first + k)) / plan->stretch);
-      int64_t place = gt_fold (plan->extension, first + k, &sign) - start;
+      const double weight = gt_footprint_weight (table->order, &footprint, k) * scale;
+      const int64_t sample = gt_fold (extension, wraps ? k : footprint.first + k, &sign);
 
-      weights[place < 0 ? place + length : place] += (GtReal) (weight * sign);
+      weights[wraps ? sample : sample - start] += (GtReal) (weight * sign);
       lost += weight * (1 - sign);
-      total += weight;
+    }
+  table->starts[output] = start;
+  ((GtReal *) table->lost)[output] = (GtReal) lost;
+}
+
+GT_INLINE void
+gt_tabulate_output (const GtWeightTable *table, int64_t output)
+{
+  const GtFootprint footprint = gt_footprint (table, output);
+  GtReal *weights = (GtReal *) table->weights + output * table->taps;
+  double total = 0;
+
+  GT_ROLLED
+  for (int64_t k = 0; k < footprint.count; k++)
+    total += gt_footprint_weight (table->order, &footprint, k);
+
+  const double scale = 1 / total;
+  if (!footprint.inside)
+    {
+      gt_tabulate_border (table, footprint, scale, output);
+      return;
     }
 
-  for (int64_t k = 0; k < table->taps; k++)
-    weights[k] = (GtReal) (weights[k] / total);
-  table->starts[output] = start;
-  ((GtReal *) table->lost)[output] = (GtReal) (lost / total);
+  GT_ROLLED
+  for (int64_t k = 0; k < footprint.count; k++)
+    weights[k] = (GtReal) (gt_footprint_weight (table->order, &footprint, k) * scale);
+  table->starts[output] = footprint.first;
+  ((GtReal *) table->lost)[output] = 0;
+}
+
+GT_INLINE int64_t
+gt_table_entries (const GtWeightTable *table)
+{
+  return table->taps > 0 ? table->target_length : 0;
+}
+
+GT_INLINE int64_t
+gt_count_entries (const GtSeparablePlan *plan)
+{
+  return gt_table_entries (&plan->columns) + gt_table_entries (&plan->rows)
+         + gt_table_entries (&plan->planes);
+}
+
+/* Fills one of the entries of all three tables. */
+GT_INLINE void
+gt_tabulate_entry (const GtSeparablePlan *plan, int64_t entry)
+{
+  const int64_t row = entry - gt_table_entries (&plan->columns);
+  const int64_t plane = row - gt_table_entries (&plan->rows);
+
+  gt_tabulate_output (row < 0     ? &plan->columns
+                      : plane < 0 ? &plan->rows
+                                  : &plan->planes,
+                      row < 0     ? entry
+                      : plane < 0 ? row
+                                  : plane);
+}
+
+/* One block holds all tables, since each allocation costs a GPU microseconds. It is returned, and
+ * starts with `spare` bytes, a multiple of 8. NULL if memory ran out. */
+static inline void *
+gt_allocate_tables (GtContext *context, GtSeparablePlan *plan, int64_t spare)
+{
+  GtWeightTable *tables[] = { &plan->columns, &plan->rows, &plan->planes };
+  double bytes = (double) spare;
+
+  for (int i = 0; i < 3; i++)
+    bytes += (double) tables[i]->target_length
+             * (sizeof (int64_t) + ((double) tables[i]->taps + 1) * sizeof (GtReal));
+
+  char *block = (char *) context->allocate (context, (size_t) GT_MIN (bytes, 0x1p62));
+  if (!block)
+    return NULL;
+
+  int64_t *starts = (int64_t *) (block + spare);
+  for (int i = 0; i < 3; starts += tables[i++]->target_length)
+    tables[i]->starts = starts;
+
+  GtReal *reals = (GtReal *) starts;
+  for (int i = 0; i < 3; i++)
+    {
+      tables[i]->lost = reals;
+      tables[i]->weights = reals + tables[i]->target_length;
+      reals += tables[i]->target_length * (tables[i]->taps + 1);
+    }
+  return block;
+}
+
+/* The sample that a start, or a tap after it, stands for. */
+GT_INLINE int64_t
+gt_wrap_sample (const GtWeightTable *table, int64_t sample)
+{
+  const int64_t length = table->extension.length;
+
+  if (sample >= 0 && sample < length)
+    return sample;
+
+  int64_t distance = sample < 0 ? -1 - sample : sample;
+  const int64_t rest = gt_take_digit (&distance, length);
+  return sample < 0 ? length - 1 - rest : rest;
 }
 
 /* One output's entry. An axis that is not there has one tap of weight 1. */
@@ -102,18 +237,14 @@ gt_output_row (const GtSeparablePlan *plan, int64_t index)
 GT_INLINE int64_t
 gt_entry_offset (const GtWeightTable *table, const GtEntry *entry, int64_t k)
 {
-  int64_t sample = entry->start + k;
-
-  return (sample < table->source_length ? sample : sample - table->source_length)
-         * table->source_stride;
+  return gt_wrap_sample (table, entry->start + k) * table->source_stride;
 }
 
-/* The weight and offset of source row `term` of an output row's plane.taps * row.taps. */
+/* The weight and offset of the source row at taps `z` and `y` of an output row. */
 GT_INLINE GtReal
-gt_row_term (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t term, int64_t *offset)
+gt_row_term (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t z, int64_t y,
+             int64_t *offset)
 {
-  const int64_t y = gt_take_digit (&term, row->row.taps), z = term;
-
   *offset = row->source + gt_entry_offset (&plan->planes, &row->plane, z)
             + gt_entry_offset (&plan->rows, &row->row, y);
   return (row->plane.weights ? row->plane.weights[z] : 1)
@@ -138,14 +269,16 @@ gt_resample_element (const GtSeparablePlan *plan, const GtOutputRow *row, int64_
 {
   GtReal sum = gt_row_fill (plan, row);
 
-  for (int64_t term = 0; term < row->plane.taps * row->row.taps; term++)
-    {
-      int64_t offset;
-      GtReal weight = gt_row_term (plan, row, term, &offset);
+  GT_ROLLED
+  for (int64_t z = 0; z < row->plane.taps; z++)
+    for (int64_t y = 0; y < row->row.taps; y++)
+      {
+        int64_t offset;
+        GtReal weight = gt_row_term (plan, row, z, y, &offset);
+        GtReal value = gt_load_real (plan->source_dtype, plan->source, offset + i);
 
-      if (weight != 0)
-        sum += weight * gt_load_real (plan->source_dtype, plan->source, offset + i);
-    }
+        sum += weight != 0 ? weight * value : 0;
+      }
   gt_store_rounded (plan->target_dtype, plan->target, row->target + i, sum);
 }
 
@@ -154,7 +287,7 @@ GT_INLINE int64_t
 gt_columns_that_fit (const GtSeparablePlan *plan, int64_t capacity)
 {
   int64_t spare = capacity / plan->inner - plan->columns.taps - 2;
-  double fit = 1 + (double) GT_MAX (spare, 0) / GT_MAX (plan->column_step, 0x1p-20);
+  double fit = 1 + (double) GT_MAX (spare, 0) / GT_MAX (fabs (plan->columns.step), 0x1p-20);
 
   return (int64_t) GT_MIN (fit, (double) plan->columns.target_length);
 }

@@ -1,4 +1,4 @@
-private_sources += files('walk.c')
+private_sources += files('fill.c', 'walk.c')
 
 subdir('resample')
 subdir('compare')

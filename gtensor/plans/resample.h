@@ -182,33 +182,55 @@ typedef struct
   double scale;
 } GtLineEndPlan;
 
-/* Axis-aligned resampling */
+/* Alpha */
 
-/* Output i is the sum of `taps` weighted samples from starts[i] on, wrapping at the end of the
- * axis, plus lost[i] times the fill. An axis with no taps is not there. */
+/* Colours are multiplied by `scale` times their pixel's last channel, and divided by it again. */
 typedef struct
 {
-  int64_t source_length, target_length;
+  double scale;
+  double transparent; /* dividing by an alpha no larger than this gives 0 */
+} GtAlpha;
+
+/* Copies pixels to reals and multiplies them, or divides reals and rounds them to any dtype. */
+typedef struct
+{
+  bool in_double;
+  void *target;
+  const void *source;
+  GtensorDtype target_dtype, source_dtype;
+  GtLoop pixels;
+  int64_t channels, channel_strides[2];
+  bool divide;
+  GtAlpha alpha;
+} GtAlphaPlan;
+
+/* Axis-aligned resampling */
+
+/* Output i of an axis is at coordinate step * i + origin. It is the sum of `taps` weighted samples
+ * from starts[i] on, plus lost[i] times the fill. Under a bound that wraps, those samples are
+ * counted as if the axis went on. An axis with no taps is not there. */
+typedef struct
+{
+  GtExtension extension;
+  int order;
+  double step, origin;
+  double stretch; /* over 1 to antialias */
+
+  int64_t target_length;
   int64_t source_stride, target_stride;
+
   int64_t taps;
+
+  /* For the kernel to allocate and fill. */
   int64_t *starts;
   void *weights;
   void *lost;
 } GtWeightTable;
 
-/* Fills a table whose output i is at coordinate step * i + origin. */
-typedef struct
-{
-  bool in_double;
-  GtWeightTable table;
-  GtExtension extension;
-  int order;
-  double step, origin;
-  double stretch; /* over 1 to antialias */
-} GtTabulatePlan;
-
-/* Resamples up to three axes in one pass. A row is the `columns` axis, if there is one, with
- * `inner` elements to each column, and has no gaps. Columns never wrap. */
+/* Resamples up to three axes in one pass. A row is the
+ * `columns` axis, if there is one, with `inner` elements to each column, and has no gaps.
+ *
+ * `resample_lines` takes `columns` alone, with any strides, and needs no table. */
 typedef struct
 {
   bool in_double;
@@ -218,26 +240,17 @@ typedef struct
   GtLoop outer;
   GtWeightTable planes, rows, columns;
   int64_t inner;
-  double column_step; /* the most by which neighbouring starts differ, on average */
   double fill;
+
+  /* Only in float, and with columns of GT_RGBA elements. */
+  bool weighs_alpha;
+  GtAlpha alpha;
 } GtSeparablePlan;
+
+#define GT_RGBA 4
 
 /* The most source elements that the taps of one column may span. */
 #define GT_MAX_COLUMN_SPAN 512
-
-/* Alpha */
-
-/* Multiplies the colours of each pixel by `scale` times its last channel, or divides them by it. */
-typedef struct
-{
-  bool in_double;
-  void *data;
-  GtLoop pixels;
-  int64_t channels, channel_stride;
-  bool divide;
-  double scale;
-  double transparent; /* dividing by an alpha no larger than this gives 0 */
-} GtAlphaPlan;
 
 /* Displacement fields in world space */
 
@@ -262,7 +275,7 @@ gt_field_size (const GtFieldPlan *plan)
   X (sample, GtSamplePlan)                                                                         \
   X (filter, GtFilterPlan)                                                                         \
   X (sum_line_ends, GtLineEndPlan)                                                                 \
-  X (tabulate, GtTabulatePlan)                                                                     \
+  X (resample_lines, GtSeparablePlan)                                                              \
   X (separable, GtSeparablePlan)                                                                   \
   X (weigh_alpha, GtAlphaPlan)                                                                     \
   X (compose_field, GtFieldPlan)

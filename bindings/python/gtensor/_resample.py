@@ -230,6 +230,9 @@ def resize(
     align: whether the outer "edges" or the "centers" of the end samples stay in place.
     antialias: smooth the axes that shrink.
     """
+    if isinstance(image, Spline):
+        message = "resize smooths samples, so it takes the image: for a spline, use warp_affine"
+        raise fail(Gtensor.Error.TYPE, message)
     resampler = _resampler(order=order, bound=bound, align=align, antialias=antialias, **settings)
     return resampler.resize(as_tensor(image), as_shape(shape), as_output(out))
 

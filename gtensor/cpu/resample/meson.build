@@ -1,14 +1,18 @@
 private_sources += files('dispatch.c', 'shares.c')
 hot_real_sources += files(
   'accumulate.c',
+  'alpha.c',
+  'bundle.c',
   'elementwise.c',
   'filter.c',
   'gradient.c',
   'linear.c',
   'locate.c',
+  'nearest.c',
   'pick.c',
   'push.c',
   'reader.c',
+  'rows.c',
   'sample.c',
   'separable.c',
   'spread.c',

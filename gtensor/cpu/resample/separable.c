@@ -4,15 +4,16 @@
 
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/hot.h"
+#include "gtensor/cpu/resample/nearest.h"
+#include "gtensor/cpu/resample/rows.h"
 #include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
-#include "gtensor/math/weights.h"
+#include "gtensor/math/alpha.h"
 
 enum
 {
-  SPAN = 4 * GT_MAX_COLUMN_SPAN, /* source elements that are resampled at once */
-  TERMS_AT_ONCE = 4,
-  MAX_LISTED_TERMS = 64,
+  SPAN = 4 * GT_MAX_COLUMN_SPAN, /* the most source elements that are resampled at once */
+  USUAL_SPAN = 512,              /* which stays in the first cache */
   SHORTEST_VECTOR_ROW = 8,
   GRAIN_ELEMENTS = 1 << 15,
 };
@@ -22,117 +23,13 @@ typedef struct
   const GtSeparablePlan *plan;
   int64_t rows;
   int64_t chunk, chunks; /* the columns, or elements if there are none, of one step */
-  GtLanes *spans;        /* one for each worker */
+  GtReals *spans;        /* one for each worker */
 } Resampling;
 
-/* Summing rows */
-
-/* Some of the source rows of an output row, without those of weight 0. */
-typedef struct
+static char *
+target_address (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t element)
 {
-  int64_t offsets[MAX_LISTED_TERMS];
-  GtReal weights[MAX_LISTED_TERMS];
-  int count;
-  int64_t next; /* the first term that is not listed */
-} Terms;
-
-static void
-list_terms (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first, Terms *terms)
-{
-  terms->count = 0;
-  for (terms->next = first;
-       terms->next < row->plane.taps * row->row.taps && terms->count < MAX_LISTED_TERMS;
-       terms->next++)
-    {
-      terms->weights[terms->count] =
-          gt_row_term (plan, row, terms->next, &terms->offsets[terms->count]);
-      terms->count += terms->weights[terms->count] != 0;
-    }
-}
-
-GT_INLINE void
-add_some_terms (GtensorDtype dtype, const char *source, const int64_t *offsets,
-                const GtReal *weights, int terms, GtReal *sums, int count)
-{
-  const char *rows[TERMS_AT_ONCE];
-  GtReal factors[TERMS_AT_ONCE];
-
-  GT_UNROLLED_FOR (t, terms)
-    {
-      rows[t] = source + offsets[t] * gt_dtype_size (dtype);
-      factors[t] = weights[t];
-    }
-  GT_SIMD_FOR (i, count)
-    {
-      GtReal sum = sums[i];
-      GT_UNROLLED_FOR (t, terms)
-        sum += factors[t] * gt_load_real (dtype, rows[t], i);
-      sums[i] = sum;
-    }
-}
-
-GT_INLINE void
-add_terms_of_dtype (GtensorDtype dtype, const char *source, const Terms *terms, GtReal *sums,
-                    int count)
-{
-  int t = 0;
-
-  for (; t + TERMS_AT_ONCE <= terms->count; t += TERMS_AT_ONCE)
-    add_some_terms (dtype, source, &terms->offsets[t], &terms->weights[t], TERMS_AT_ONCE, sums,
-                    count);
-  for (; t + 2 <= terms->count; t += 2)
-    add_some_terms (dtype, source, &terms->offsets[t], &terms->weights[t], 2, sums, count);
-  if (t < terms->count)
-    add_some_terms (dtype, source, &terms->offsets[t], &terms->weights[t], 1, sums, count);
-}
-
-static void
-add_terms (const GtSeparablePlan *plan, const Terms *terms, int64_t first, GtReal *sums, int count)
-{
-  const GtensorDtype dtype = plan->source_dtype;
-  const char *source = (const char *) plan->source + first * gt_dtype_size (dtype);
-  GtReal converted[GT_PIECE] GT_ALIGNED;
-
-  if (dtype == GT_REAL_DTYPE)
-    add_terms_of_dtype (GT_REAL_DTYPE, source, terms, sums, count);
-  else if (dtype == GTENSOR_DTYPE_UINT8 && GT_REAL_BITS == 32)
-    add_terms_of_dtype (GTENSOR_DTYPE_UINT8, source, terms, sums, count);
-  else
-    for (int t = 0; t < terms->count; t++)
-      {
-        gt_load_run (converted, dtype, source + terms->offsets[t] * gt_dtype_size (dtype), 1,
-                     count);
-        add_some_terms (GT_REAL_DTYPE, (const char *) converted, &(int64_t){ 0 },
-                        &terms->weights[t], 1, sums, count);
-      }
-}
-
-/* Sums up to GT_PIECE elements of a row. `listed` holds its first terms. */
-static void
-sum_piece (const GtSeparablePlan *plan, const GtOutputRow *row, const Terms *listed, int64_t first,
-           GtReal *sums, int count)
-{
-  const GtReal fill = gt_row_fill (plan, row);
-  Terms more;
-
-  GT_SIMD_FOR (i, GT_PIECE)
-    sums[i] = fill;
-  add_terms (plan, listed, first, sums, count);
-
-  for (more.next = listed->next; more.next < row->plane.taps * row->row.taps;)
-    {
-      list_terms (plan, row, more.next, &more);
-      add_terms (plan, &more, first, sums, count);
-    }
-}
-
-static void
-store_piece (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first,
-             const GtReal *piece, int count)
-{
-  char *target = (char *) plan->target + (row->target + first) * gt_dtype_size (plan->target_dtype);
-
-  gt_store_run (piece, plan->target_dtype, target, 1, count, true);
+  return (char *) plan->target + (sum->row.target + element) * gt_dtype_size (plan->target_dtype);
 }
 
 static void
@@ -140,30 +37,32 @@ resample_rows (const void *data, int64_t begin, int64_t end, int worker)
 {
   const Resampling *resampling = data;
   const GtSeparablePlan *plan = resampling->plan;
-  GtReal sums[GT_PIECE] GT_ALIGNED;
-  Terms terms;
+  GtReal piece[GT_PIECE] GT_ALIGNED;
+  GtRowSum sum;
 
   for (int64_t step = begin; step < end; step++)
     {
       int64_t number = step,
               first = gt_take_digit (&number, resampling->chunks) * resampling->chunk;
       const int64_t stop = GT_MIN (first + resampling->chunk, plan->inner);
-      const GtOutputRow row = gt_output_row (plan, number);
 
       if (plan->inner < SHORTEST_VECTOR_ROW)
         {
+          const GtOutputRow row = gt_output_row (plan, number);
+
           for (int i = 0; i < plan->inner; i++)
             gt_resample_element (plan, &row, i);
           continue;
         }
 
-      list_terms (plan, &row, 0, &terms);
+      gt_start_row_sum (plan, number, &sum);
       for (; first < stop; first += GT_PIECE)
         {
           const int count = (int) GT_MIN (stop - first, GT_PIECE);
 
-          sum_piece (plan, &row, &terms, first, sums, count);
-          store_piece (plan, &row, first, sums, count);
+          gt_sum_row (plan, &sum, first, count, piece);
+          gt_store_run (piece, plan->target_dtype, target_address (plan, &sum, first), 1, count,
+                        true);
         }
     }
 }
@@ -172,17 +71,17 @@ resample_rows (const void *data, int64_t begin, int64_t end, int worker)
 
 typedef struct
 {
-  GtOutputRow rows[GT_LANES];
-  Terms terms[GT_LANES];
+  GtRowSum rows[GT_LANES];
   int count;
   GtPieces pieces GT_ALIGNED;
 } Strip;
 
 /* Sums the source columns that some output columns need into `span`, and returns the first. */
 static int64_t
-load_span (const GtSeparablePlan *plan, Strip *strip, int64_t first, int64_t stop, GtLanes *span)
+load_span (const GtSeparablePlan *plan, Strip *strip, int64_t first, int64_t stop, GtReals *span)
 {
-  int64_t lowest = INT64_MAX, highest = 0;
+  const int64_t row_length = plan->columns.extension.length * plan->inner;
+  int64_t lowest = INT64_MAX, highest = INT64_MIN;
 
   for (int64_t x = first; x < stop; x++)
     {
@@ -190,40 +89,46 @@ load_span (const GtSeparablePlan *plan, Strip *strip, int64_t first, int64_t sto
       highest = GT_MAX (highest, plan->columns.starts[x]);
     }
 
-  const int64_t elements = (highest + plan->columns.taps - lowest) * plan->inner;
-  for (int64_t done = 0; done < elements; done += GT_PIECE)
+  int64_t element = gt_wrap_sample (&plan->columns, lowest) * plan->inner;
+  for (int64_t left = (highest + plan->columns.taps - lowest) * plan->inner; left > 0;)
     {
-      const int count = (int) GT_MIN (elements - done, GT_PIECE);
+      /* Whole vectors are quicker, where the row has them. */
+      const int count =
+          (int) GT_MIN (GT_MIN (gt_round_up (left, GT_LANES), GT_PIECE), row_length - element);
 
       for (int lane = 0; lane < strip->count; lane++)
-        sum_piece (plan, &strip->rows[lane], &strip->terms[lane], lowest * plan->inner + done,
-                   strip->pieces[lane], count);
-      gt_rows_to_lanes ((GtReal *) (span + done), GT_LANES, strip->pieces, count);
+        gt_sum_row (plan, &strip->rows[lane], element, count, strip->pieces[lane]);
+      gt_rows_to_lanes ((GtReal *) span, GT_LANES, strip->pieces, count);
+
+      span += count;
+      left -= count;
+      element = element + count < row_length ? element + count : 0;
     }
   return lowest;
 }
 
 /* `at_once` of a column's `inner` elements share each weight. */
 GT_INLINE void
-sum_columns (const GtSeparablePlan *plan, const GtLanes *span, int64_t first, int64_t stop,
-             int64_t inner, int at_once, GtLanes *sums)
+sum_columns (const GtSeparablePlan *plan, const GtReals *span, int64_t lowest, int64_t first,
+             int64_t stop, int64_t taps, int64_t inner, int at_once, GtReals *sums)
 {
-  static const GtLanes zeros[4];
-  const GtWeightTable table = plan->columns;
+  static const GtReals zeros[4];
+  const GtReal *weights = (const GtReal *) plan->columns.weights + first * taps;
+  const GtReal *lost = plan->fill != 0 ? plan->columns.lost : NULL;
+  const int64_t *starts = plan->columns.starts;
 
-  for (int64_t x = first; x < stop; x++)
+  for (int64_t x = first; x < stop; x++, weights += taps)
     for (int64_t c = 0; c < inner; c += at_once)
       {
-        const GtReal *weights = (const GtReal *) table.weights + x * table.taps;
-        const GtLanes *samples = span + table.starts[x] * inner + c;
-        GtLanes totals[4];
+        const GtReals *samples = span + (starts[x] - lowest) * inner + c;
+        GtReals totals[4];
 
         GT_UNROLLED_FOR (j, at_once)
-          totals[j] = zeros[0] + gt_lost_fill (plan, ((const GtReal *) table.lost)[x]);
-        for (int64_t k = 0; k < table.taps; k++, samples += inner)
+          totals[j] = (GtReals){ 0 } + (lost ? gt_lost_fill (plan, lost[x]) : 0);
+        for (int64_t k = 0; k < taps; k++, samples += inner)
           {
             /* A NaN must not spread through a weight of 0, and a branch would be mispredicted. */
-            const GtLanes *safe = gt_load_bits (sizeof (GtReal), weights, k) ? samples : zeros;
+            const GtReals *safe = gt_load_bits (sizeof (GtReal), weights, k) ? samples : zeros;
 
             GT_UNROLLED_FOR (j, at_once)
               totals[j] += weights[k] * safe[j];
@@ -233,33 +138,114 @@ sum_columns (const GtSeparablePlan *plan, const GtLanes *span, int64_t first, in
       }
 }
 
+GT_INLINE void
+sum_columns_with_taps (const GtSeparablePlan *plan, const GtReals *span, int64_t lowest,
+                       int64_t first, int64_t stop, int64_t taps, GtReals *sums)
+{
+  if (plan->inner == 1)
+    sum_columns (plan, span, lowest, first, stop, taps, 1, 1, sums);
+  else if (plan->inner == 3)
+    sum_columns (plan, span, lowest, first, stop, taps, 3, 3, sums);
+  else if (plan->inner == 4)
+    sum_columns (plan, span, lowest, first, stop, taps, 4, 4, sums);
+  else
+    sum_columns (plan, span, lowest, first, stop, taps, plan->inner, 1, sums);
+}
+
+/* Rounds the sums, and packs those of neighbouring elements into the bits of one lane. That takes
+ * no shuffles, and leaves less to transpose. Returns the number of vectors. */
+GT_INLINE int
+pack_elements (GtensorDtype dtype, GtReals *sums, int count)
+{
+  typedef uint32_t __attribute__ ((may_alias)) Word;
+  const int bits = 8 * gt_dtype_size (dtype), per_word = 32 / bits;
+  const bool is_signed = gt_dtype_lowest (dtype) < 0;
+
+  /* GCC clamps to constants with masks, which is slower. */
+  volatile GtReal limits[] = { (GtReal) gt_dtype_lowest (dtype),
+                               (GtReal) gt_dtype_highest (dtype) };
+  const GtReal lowest = limits[0], highest = limits[1];
+
+  for (int i = 0; i < count; i += per_word)
+    {
+      const GtReal *values = (const GtReal *) &sums[i];
+      Word *words = (Word *) &sums[i / per_word];
+
+      GT_SIMD_FOR (lane, GT_LANES)
+        {
+          uint32_t word = 0;
+
+          GT_UNROLLED_FOR (j, per_word)
+            {
+              const GtReal value = values[j * GT_LANES + lane];
+              const GtReal biased = !is_signed       ? value + gt_rounding_bias (0)
+                                    : value == value ? gt_rounding_bias (value)
+                                                     : 0;
+              const uint32_t element = (uint32_t) (int32_t) GT_CLAMP (biased, lowest, highest);
+
+              word |= (!is_signed ? element : element & ((1U << bits) - 1)) << j * bits;
+            }
+          words[lane] = word;
+        }
+    }
+  return (count + per_word - 1) / per_word;
+}
+
+static void
+store_sums (const GtSeparablePlan *plan, Strip *strip, GtReals *sums, int64_t first, int count)
+{
+  const bool packs = GT_REAL_BITS == 32 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+  const GtensorDtype dtype = plan->target_dtype;
+  const int bytes = count * gt_dtype_size (dtype);
+  int vectors = count;
+  bool ready = true;
+
+  if (plan->weighs_alpha)
+    gt_weigh_rgba (plan->alpha, true, (GtReal *) sums, count / GT_RGBA, GT_LANES);
+
+  if (packs && dtype == GTENSOR_DTYPE_UINT8)
+    vectors = pack_elements (GTENSOR_DTYPE_UINT8, sums, count);
+  else if (packs && dtype == GTENSOR_DTYPE_UINT16)
+    vectors = pack_elements (GTENSOR_DTYPE_UINT16, sums, count);
+  else if (packs && dtype == GTENSOR_DTYPE_INT16)
+    vectors = pack_elements (GTENSOR_DTYPE_INT16, sums, count);
+  else
+    ready = dtype == GT_REAL_DTYPE;
+
+  gt_lanes_to_rows (strip->pieces, (const GtReal *) sums, GT_LANES, vectors);
+  for (int lane = 0; lane < strip->count; lane++)
+    {
+      char *target = target_address (plan, &strip->rows[lane], first);
+
+      for (int line = 0; line < bytes; line += GT_CACHE_LINE)
+        __builtin_prefetch (target + bytes + line, 1, 2);
+      if (ready)
+        memcpy (target, strip->pieces[lane], bytes);
+      else
+        gt_store_run (strip->pieces[lane], dtype, target, 1, count, true);
+    }
+}
+
 static void
 resample_chunk (const GtSeparablePlan *plan, Strip *strip, int64_t first, int64_t stop,
-                GtLanes *span)
+                GtReals *span)
 {
-  const GtLanes *from_start = span - load_span (plan, strip, first, stop, span) * plan->inner;
-  const int64_t inner = plan->inner;
-  const int64_t columns_at_once =
-      GT_PIECE / inner < 16 ? GT_PIECE / inner : GT_PIECE / inner / 16 * 16;
-  GtLanes sums[GT_PIECE] GT_ALIGNED;
+  const int64_t lowest = load_span (plan, strip, first, stop, span);
+  const int64_t inner = plan->inner, taps = plan->columns.taps;
+  const int64_t columns_at_once = GT_PIECE / inner / 16 * 16;
+  GtReals sums[GT_PIECE] GT_ALIGNED;
 
   for (int64_t x = first; x < stop; x += columns_at_once)
     {
       const int64_t end = GT_MIN (x + columns_at_once, stop);
-      const int count = (int) ((end - x) * inner);
 
-      if (inner == 1)
-        sum_columns (plan, from_start, x, end, 1, 1, sums);
-      else if (inner == 3)
-        sum_columns (plan, from_start, x, end, 3, 3, sums);
-      else if (inner % 4 == 0)
-        sum_columns (plan, from_start, x, end, inner, 4, sums);
+      if (taps == 2)
+        sum_columns_with_taps (plan, span, lowest, x, end, 2, sums);
+      else if (taps == 4)
+        sum_columns_with_taps (plan, span, lowest, x, end, 4, sums);
       else
-        sum_columns (plan, from_start, x, end, inner, 1, sums);
-
-      gt_lanes_to_rows (strip->pieces, (const GtReal *) sums, GT_LANES, count);
-      for (int lane = 0; lane < strip->count; lane++)
-        store_piece (plan, &strip->rows[lane], x * inner, strip->pieces[lane], count);
+        sum_columns_with_taps (plan, span, lowest, x, end, taps, sums);
+      store_sums (plan, strip, sums, x * inner, (int) ((end - x) * inner));
     }
 }
 
@@ -278,18 +264,15 @@ resample_strips (const void *data, int64_t begin, int64_t end, int worker)
 
       strip.count = (int) GT_MIN (resampling->rows - number * GT_LANES, GT_LANES);
       for (int lane = 0; lane < strip.count && (step == begin || first == 0); lane++)
-        {
-          strip.rows[lane] = gt_output_row (plan, number * GT_LANES + lane);
-          list_terms (plan, &strip.rows[lane], 0, &strip.terms[lane]);
-        }
+        gt_start_row_sum (plan, number * GT_LANES + lane, &strip.rows[lane]);
       resample_chunk (plan, &strip, first,
                       GT_MIN (first + resampling->chunk, plan->columns.target_length),
-                      resampling->spans + worker * (SPAN + GT_LANES));
+                      resampling->spans + worker * (SPAN + 2 * GT_LANES));
     }
 }
 
-void
-GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *plan)
+static void
+apply_tables (GtContext *context, const GtSeparablePlan *plan)
 {
   const int64_t terms = GT_MAX (plan->planes.taps, 1) * GT_MAX (plan->rows.taps, 1);
   Resampling resampling = { .plan = plan, .rows = gt_count_output_rows (plan) };
@@ -304,14 +287,33 @@ GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *plan)
       return;
     }
 
-  resampling.chunk =
-      gt_columns_that_fit (plan, GT_MIN (SPAN, (plan->columns.taps + 2) * plan->inner + SPAN / 4));
+  resampling.chunk = gt_columns_that_fit (
+      plan, GT_MIN (SPAN, gt_round_up (4 * plan->columns.taps * plan->inner, USUAL_SPAN)));
   resampling.chunks = gt_ceil_div (plan->columns.target_length, resampling.chunk);
 
   int64_t steps = gt_ceil_div (resampling.rows, GT_LANES) * resampling.chunks;
   int64_t grain = gt_ceil_div (GRAIN_ELEMENTS, resampling.chunk * plan->inner * GT_LANES);
   resampling.spans = context->allocate (context, gt_parallel_workers (context, steps, grain)
-                                                     * (SPAN + GT_LANES) * sizeof (GtLanes));
+                                                     * (SPAN + 2 * GT_LANES) * sizeof (GtReals));
   if (resampling.spans)
     gt_parallel_for (context, steps, grain, resample_strips, &resampling);
+}
+
+static void
+tabulate (const void *plan, int64_t begin, int64_t end, int worker)
+{
+  for (int64_t entry = begin; entry < end; entry++)
+    gt_tabulate_entry (plan, entry);
+}
+
+void
+GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *given)
+{
+  GtSeparablePlan plan = *given;
+  const int64_t taps = plan.planes.taps + plan.rows.taps + plan.columns.taps;
+
+  if (gt_allocate_tables (context, &plan, 0)
+      && gt_parallel_for (context, gt_count_entries (&plan), gt_ceil_div (GRAIN_ELEMENTS / 2, taps),
+                          tabulate, &plan))
+    (gt_plan_only_picks (&plan) ? gt_pick_rows : apply_tables) (context, &plan);
 }

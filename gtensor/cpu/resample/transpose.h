@@ -1,54 +1,147 @@
-/* Turning rows into the lanes of vectors and back, so that work along a row runs on several rows
- * at once. */
+/* Whole vectors of reals: loading them from any dtype, and turning rows into their lanes and back,
+ * so that work along a row runs on several rows at once. */
 
 #pragma once
 
-#include "gtensor/cpu/simd.h"
-#include "gtensor/math/real.h"
+#include "gtensor/cpu/resample/lanes.h"
+#include "gtensor/plans/resample.h"
 
-#define GT_LANES (GT_VECTOR_BYTES * 8 / GT_REAL_BITS)
+#define GT_CACHE_LINE 64
 
-typedef GT_VECTOR (GtReal, GT_LANES) GtLanes;
+/* A shuffle whose lane j is index (j, argument). */
+#define GT_INDICES_2(index, j, argument) index ((j), argument), index ((j) + 1, argument)
+#define GT_INDICES_4(index, j, argument)                                                           \
+  GT_INDICES_2 (index, j, argument), GT_INDICES_2 (index, (j) + 2, argument)
+#define GT_INDICES_8(index, j, argument)                                                           \
+  GT_INDICES_4 (index, j, argument), GT_INDICES_4 (index, (j) + 4, argument)
+#define GT_INDICES_16(index, j, argument)                                                          \
+  GT_INDICES_8 (index, j, argument), GT_INDICES_8 (index, (j) + 8, argument)
 
-/* The indices that interleave two vectors, from lane `i` of each on. */
-#define GT_ZIP_2(i) (i), (i) + GT_LANES
-#define GT_ZIP_4(i) GT_ZIP_2 (i), GT_ZIP_2 ((i) + 1)
-#define GT_ZIP_8(i) GT_ZIP_4 (i), GT_ZIP_4 ((i) + 2)
-#define GT_ZIP_16(i) GT_ZIP_8 (i), GT_ZIP_8 ((i) + 4)
-
-#if GT_LANES == 2
-#define GT_ZIP GT_ZIP_2
-#elif GT_LANES == 4
-#define GT_ZIP GT_ZIP_4
-#elif GT_LANES == 8
-#define GT_ZIP GT_ZIP_8
+#if GT_VECTOR_BYTES * 8 / GT_REAL_BITS == 2
+#define GT_INDICES GT_INDICES_2
+#elif GT_VECTOR_BYTES * 8 / GT_REAL_BITS == 4
+#define GT_INDICES GT_INDICES_4
+#elif GT_VECTOR_BYTES * 8 / GT_REAL_BITS == 8
+#define GT_INDICES GT_INDICES_8
 #else
-#define GT_ZIP GT_ZIP_16
+#define GT_INDICES GT_INDICES_16
 #endif
+
+#define GT_SHUFFLE(a, b, index, argument)                                                          \
+  __builtin_shufflevector (a, b, GT_INDICES (index, 0, argument))
+
+/* Loading */
+
+/* Calls X for the dtypes that are common in images, and that this precision is used for. */
+#if GT_REAL_BITS == 32
+#define GT_LANE_DTYPES(X)                                                                          \
+  X (GTENSOR_DTYPE_FLOAT32)                                                                        \
+  X (GTENSOR_DTYPE_UINT8) X (GTENSOR_DTYPE_UINT16) X (GTENSOR_DTYPE_INT16)                         \
+      X (GTENSOR_DTYPE_FLOAT16)
+#else
+#define GT_LANE_DTYPES(X) X (GTENSOR_DTYPE_FLOAT64) X (GTENSOR_DTYPE_INT32)
+#endif
+
+/* Compilers widen narrow elements in several steps, where x86 has one. */
+GT_INLINE GtReals
+gt_load_lanes (GtensorDtype dtype, const void *data)
+{
+#if defined(__AVX512F__) && GT_REAL_BITS == 32
+  if (dtype == GTENSOR_DTYPE_UINT8)
+    return _mm512_cvtepi32_ps (_mm512_cvtepu8_epi32 (_mm_loadu_si128 (data)));
+  if (dtype == GTENSOR_DTYPE_UINT16)
+    return _mm512_cvtepi32_ps (_mm512_cvtepu16_epi32 (_mm256_loadu_si256 (data)));
+  if (dtype == GTENSOR_DTYPE_INT16)
+    return _mm512_cvtepi32_ps (_mm512_cvtepi16_epi32 (_mm256_loadu_si256 (data)));
+  if (dtype == GTENSOR_DTYPE_FLOAT16)
+    return _mm512_cvtph_ps (_mm256_loadu_si256 (data));
+#elif defined(__AVX2__) && GT_REAL_BITS == 32
+  if (dtype == GTENSOR_DTYPE_UINT8)
+    return _mm256_cvtepi32_ps (_mm256_cvtepu8_epi32 (_mm_loadl_epi64 (data)));
+  if (dtype == GTENSOR_DTYPE_UINT16)
+    return _mm256_cvtepi32_ps (_mm256_cvtepu16_epi32 (_mm_loadu_si128 (data)));
+  if (dtype == GTENSOR_DTYPE_INT16)
+    return _mm256_cvtepi32_ps (_mm256_cvtepi16_epi32 (_mm_loadu_si128 (data)));
+  if (dtype == GTENSOR_DTYPE_FLOAT16)
+    return _mm256_cvtph_ps (_mm_loadu_si128 (data));
+#endif
+  if (dtype == GT_REAL_DTYPE)
+    return *(const GtReals *) data;
+
+  GtReals lanes;
+  GT_UNROLLED_FOR (i, GT_LANES)
+    lanes[i] = gt_load_real (dtype, data, i);
+  return lanes;
+}
+
+/* Multiplies the colours of the RGBA pixels in a vector by `scale` times their alpha. */
+GT_INLINE GtReals
+gt_weigh_lanes (GtReals pixels, GtReal scale)
+{
+#define GT_ALPHA_OF(j, unused) (((j) | (GT_RGBA - 1)) % GT_LANES)
+#define GT_BUT_ALPHA(j, unused) ((j) % GT_RGBA < GT_RGBA - 1 ? (j) : (j) + GT_LANES)
+  const GtReals weighed = pixels * (GT_SHUFFLE (pixels, pixels, GT_ALPHA_OF, 0) * scale);
+
+  return GT_SHUFFLE (weighed, pixels, GT_BUT_ALPHA, 0);
+#undef GT_ALPHA_OF
+#undef GT_BUT_ALPHA
+}
+
+/* Transposing */
+
+/* Shuffles within 16 bytes are the cheapest. */
+#define GT_GROUP (128 / GT_REAL_BITS)
+
+/* Interleaves the low or the high halves of two vectors' groups. */
+#define GT_ZIP(j, high)                                                                            \
+  ((j) / GT_GROUP * GT_GROUP + ((j) % GT_GROUP + (high) *GT_GROUP) / 2 + (j) % 2 * GT_LANES)
+
+/* Takes the even or the odd groups of one vector, and then of another. */
+#define GT_UNZIP(j, odd) (((j) / GT_GROUP * 2 + (odd)) * GT_GROUP + (j) % GT_GROUP)
+
+GT_INLINE void
+gt_transpose (GtReals rows[GT_LANES])
+{
+  GtReals next[GT_LANES];
+
+  GT_UNROLLED_FOR (round, __builtin_ctz (GT_GROUP))
+    {
+      GT_UNROLLED_FOR (i, GT_LANES / 2)
+        {
+          const int a = i / (GT_GROUP / 2) * GT_GROUP + i % (GT_GROUP / 2), b = a + GT_GROUP / 2;
+
+          next[2 * i] = GT_SHUFFLE (rows[a], rows[b], GT_ZIP, 0);
+          next[2 * i + 1] = GT_SHUFFLE (rows[a], rows[b], GT_ZIP, 1);
+        }
+      GT_UNROLLED_FOR (i, GT_LANES)
+        rows[i] = next[i];
+    }
+
+  GT_UNROLLED_FOR (round, __builtin_ctz (GT_LANES / GT_GROUP))
+    {
+      GT_UNROLLED_FOR (i, GT_LANES / 2)
+        {
+          const int a = i / GT_GROUP * 2 * GT_GROUP + i % GT_GROUP, b = a + GT_GROUP;
+
+          next[i] = GT_SHUFFLE (rows[a], rows[b], GT_UNZIP, 0);
+          next[i + GT_LANES / 2] = GT_SHUFFLE (rows[a], rows[b], GT_UNZIP, 1);
+        }
+      GT_UNROLLED_FOR (i, GT_LANES)
+        rows[i] = next[i];
+    }
+}
 
 GT_INLINE void
 gt_transpose_square (GtReal *target, int64_t target_pitch, const GtReal *source,
                      int64_t source_pitch)
 {
-  GtLanes rows[GT_LANES], zipped[GT_LANES];
+  GtReals rows[GT_LANES];
 
   GT_UNROLLED_FOR (i, GT_LANES)
-    rows[i] = *(const GtLanes *) (source + i * source_pitch);
-
-  GT_UNROLLED_FOR (round, __builtin_ctz (GT_LANES))
-    {
-      GT_UNROLLED_FOR (i, GT_LANES / 2)
-        {
-          zipped[2 * i] = __builtin_shufflevector (rows[i], rows[i + GT_LANES / 2], GT_ZIP (0));
-          zipped[2 * i + 1] =
-              __builtin_shufflevector (rows[i], rows[i + GT_LANES / 2], GT_ZIP (GT_LANES / 2));
-        }
-      GT_UNROLLED_FOR (i, GT_LANES)
-        rows[i] = zipped[i];
-    }
-
+    rows[i] = *(const GtReals *) (source + i * source_pitch);
+  gt_transpose (rows);
   GT_UNROLLED_FOR (i, GT_LANES)
-    *(GtLanes *) (target + i * target_pitch) = rows[i];
+    *(GtReals *) (target + i * target_pitch) = rows[i];
 }
 
 /* Pieces of rows on their way in or out. The odd pitch keeps the rows in different cache sets. */

@@ -4,7 +4,7 @@
 #include "gtensor/math/alpha.h"
 #include "gtensor/math/field.h"
 #include "gtensor/math/filter.h"
-#include "gtensor/math/weights.h"
+#include "gtensor/math/lines.h"
 
 #define DEFINE_KERNEL(name, Plan, body, steps)                                                     \
   static __global__ void name (const __grid_constant__ Plan plan, int64_t count)                   \
@@ -21,4 +21,4 @@
 DEFINE_KERNEL (sum_line_ends, GtLineEndPlan, gt_sum_line_end, gt_loop_size (&plan->lines))
 DEFINE_KERNEL (weigh_alpha, GtAlphaPlan, gt_weigh_pixel, gt_loop_size (&plan->pixels))
 DEFINE_KERNEL (compose_field, GtFieldPlan, gt_compose_vector, gt_field_size (plan))
-DEFINE_KERNEL (tabulate, GtTabulatePlan, gt_tabulate_output, plan->table.target_length)
+DEFINE_KERNEL (resample_lines, GtSeparablePlan, gt_resample_lines_at, plan->columns.target_length)

@@ -13,7 +13,9 @@ enum
   THREADS = 512,
   ROOMY_BYTES = 54 << 10, /* lets four blocks share a multiprocessor */
   MOST_BYTES = 60 << 10,  /* what every supported GPU allows */
-  FEWEST_LANES = 8,       /* that still use whole memory sectors */
+  MOST_LANES = 256,       /* for short lines, which few threads can share */
+  SHORT_LINE = 48,
+  FEWEST_LANES = 8, /* that still use whole memory sectors */
 };
 
 typedef struct
@@ -21,6 +23,7 @@ typedef struct
   int64_t lines, bundles;
   int64_t segment_length, segments;
   int lanes; /* lines in a bundle: a power of two */
+  int along; /* threads that copy one short line, unless the lines are side by side */
   bool side_by_side;
 } Bundling;
 
@@ -43,7 +46,7 @@ static __device__ __forceinline__ Share
 share_of (const Bundling *bundling, int bundled)
 {
   const int thread = threadIdx.y * bundled + threadIdx.x;
-  const int along = GT_MAX (THREADS / bundled, GT_WARP);
+  const int along = bundled > GT_WARP ? bundling->along : GT_MAX (THREADS / bundled, GT_WARP);
 
   if (bundling->side_by_side)
     return Share{ (int) threadIdx.x, bundled, (int) threadIdx.y, THREADS / bundled };
@@ -146,7 +149,8 @@ GT_LAUNCH_BOUNDS (THREADS, (GT_REAL_BITS == 32 ? 4 : 2))
                   const __grid_constant__ Bundling bundling)
 {
   extern __shared__ GtReal rows[];
-  __shared__ int64_t sources[GT_WARP], targets[GT_WARP];
+  __shared__ int64_t sources[known_lanes ? known_lanes : MOST_LANES],
+      targets[known_lanes ? known_lanes : MOST_LANES];
   const int bundled = known_lanes ? known_lanes : bundling.lanes;
   const Share share = share_of (&bundling, bundled);
   const int lane = threadIdx.x;
@@ -154,8 +158,9 @@ GT_LAUNCH_BOUNDS (THREADS, (GT_REAL_BITS == 32 ? 4 : 2))
   GT_BLOCK_STRIDE (step, bundling.bundles * bundling.segments)
     {
       int64_t bundle = step, offsets[GT_LOOP_OPERANDS];
-      const GtSegment segment =
-          gt_segment (&plan, gt_take_digit (&bundle, bundling.segments), bundling.segment_length);
+      const GtSegment segment = gt_segment (
+          &plan, gt_take_digit (&bundle, bundling.segments) * bundling.segment_length - plan.margin,
+          bundling.segment_length);
       const int lanes = (int) GT_MIN (bundling.lines - bundle * bundling.lanes, bundling.lanes);
       const int length = (int) (segment.end - segment.first);
       const Tile tile = { rows, bundled | 1, lanes, segment, sources, targets };
@@ -191,55 +196,30 @@ tile_bytes (const GtFilterPlan *plan, int lanes, int64_t kept)
   return (kept + (whole_with_margins ? 0 : 2 * plan->horizon)) * (lanes | 1) * sizeof (GtReal);
 }
 
-/* Segments of a line overlap, so they cannot be filtered in place. False if memory ran out. */
-static bool
-move_source_aside (GtContext *context, GtFilterPlan *plan, bool side_by_side)
-{
-  const int64_t lines = gt_loop_size (&plan->lines), length = plan->extension.length;
-  GtCopyPlan copy = { context->allocate (context, lines * length * sizeof (GtReal)), plan->source };
-  const int place = side_by_side ? 0 : plan->lines.rank;
-  int64_t stride = 1;
-
-  copy.target_dtype = copy.source_dtype = GT_REAL_DTYPE;
-  copy.loop.rank = plan->lines.rank + 1;
-  for (int axis = copy.loop.rank - 1; axis >= 0; axis--)
-    {
-      const int loop = axis - (axis > place);
-      int64_t *source_stride =
-          axis == place ? &plan->source_stride : &plan->lines.strides[GT_SOURCE][loop];
-
-      copy.loop.shape[axis] = axis == place ? length : plan->lines.shape[loop];
-      copy.loop.strides[GT_COPY_SOURCE][axis] = *source_stride;
-      copy.loop.strides[GT_COPY_TARGET][axis] = *source_stride = stride;
-      stride *= copy.loop.shape[axis];
-    }
-
-  plan->source = copy.target;
-  if (copy.target)
-    gt_cuda_copy (context, &copy);
-  return copy.target != NULL;
-}
-
 void
 GT_PER_REAL (gt_cuda_filter) (GtContext *context, const GtFilterPlan *given)
 {
   GtFilterPlan plan = *given;
   const int64_t length = gt_filtered_length (&plan);
-  const int last = plan.lines.rank - 1;
   Bundling bundling = { gt_loop_size (&plan.lines) };
 
-  bundling.side_by_side = plan.lines.shape[last] >= FEWEST_LANES
-                          && plan.lines.strides[GT_TARGET][last] < plan.target_stride;
+  bundling.side_by_side = gt_lines_are_side_by_side (&plan, FEWEST_LANES);
   bundling.lanes = GT_WARP;
   while (bundling.lanes / 2 >= bundling.lines
          || (plan.in_place && bundling.lanes > FEWEST_LANES
              && tile_bytes (&plan, bundling.lanes, length) > ROOMY_BYTES))
     bundling.lanes /= 2;
 
+  while (length <= SHORT_LINE && bundling.lanes < GT_MIN (MOST_LANES, bundling.lines / GT_WARP)
+         && tile_bytes (&plan, 2 * bundling.lanes, length) <= ROOMY_BYTES)
+    bundling.lanes *= 2;
+  for (bundling.along = 2; bundling.along < GT_MIN (length, GT_WARP);)
+    bundling.along *= 2;
+
   bundling.segments = 1;
   if (tile_bytes (&plan, bundling.lanes, length) > (plan.in_place ? MOST_BYTES : ROOMY_BYTES))
     {
-      if (plan.in_place && !move_source_aside (context, &plan, bundling.side_by_side))
+      if (plan.in_place && !gt_move_source_aside (context, &plan, gt_cuda_copy))
         return;
       bundling.lanes = bundling.lines >= GT_WARP ? GT_WARP : bundling.lanes;
       bundling.segments = gt_ceil_div (

@@ -1,4 +1,4 @@
-cuda_sources += files('dispatch.cu')
+cuda_sources += files('byte-tables.cu', 'bytes.cu', 'dispatch.cu')
 cuda_real_sources += files(
   'elementwise.cu',
   'filter.cu',

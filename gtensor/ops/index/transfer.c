@@ -1,7 +1,7 @@
 /* Getting and setting a selection. */
 
-#include "gtensor/math/real.h"
 #include "gtensor/ops/coordinates/points.h"
+#include "gtensor/ops/fill.h"
 #include "gtensor/ops/index/compaction.h"
 #include "gtensor/ops/index/places.h"
 
@@ -88,24 +88,12 @@ get_masked (GtJob *job, const GtView *elements, const GtView *mask, GtensorTenso
   return TRUE;
 }
 
-static GtElement
-fill_element (GtJob *job, GtensorDtype dtype, double fill)
-{
-  GtElement element = { 0 };
-
-  gt_store_real (dtype, &element, 0, fill);
-  double held = gt_load_real (dtype, &element, 0);
-  if (gt_dtype_is_float (dtype) ? isinf (held) && !isinf (fill) : held != fill)
-    gt_job_fail (job, VALUE, "fill %g does not fit dtype %s", fill, gtensor_dtype_get_name (dtype));
-  return element;
-}
-
 static void
 get_items (GtJob *job, const GtSelection *selection, GtensorTensor *out)
 {
   GtItems items = gt_selection_items (job, selection);
   GtView shape = selected_shape (job, selection, &items.indices);
-  GtElement fill = fill_element (job, shape.dtype, selection->fill);
+  GtElement fill = gt_job_fill_element (job, shape.dtype, selection->fill);
 
   /* A new result is simply dropped after a bad index, so the gather can do the checking. */
   if (gt_job_ok (job) && (out || gt_view_size (&shape) == 0))

@@ -3,6 +3,7 @@
 
 #include "gtensor/ops/resample/prefilter.h"
 #include "gtensor/ops/resample/separable.h"
+#include "gtensor/ops/resample/thin.h"
 
 enum
 {
@@ -43,10 +44,9 @@ classify_axes (const GtSource *source, const GtAxisMap *maps, gboolean antialias
     {
       gint64 length = result->shape[source->settings.batch_dims + d];
       int order = source->settings.orders[d];
-      gboolean interpolates = order <= 1 || (source->settings.prefilter && !source->is_prepared);
 
       if (maps[d].step != 1 || maps[d].origin != 0 || length != gt_source_length (source, d)
-          || !interpolates)
+          || !gt_source_interpolates (source, d))
         alignment.moved |= 1U << d;
       if (antialias && maps[d].step > 1 && order > 0 && !source->settings.labels)
         alignment.antialiased |= 1U << d;
@@ -68,7 +68,7 @@ plan_passes (const GtSource *source, const Alignment *alignment, GtAxisPass *pas
 
       passes[source->settings.batch_dims + d] = (GtAxisPass){
         .active = alignment->moved >> d & 1,
-        .tabulate = {
+        .table = {
           .extension = gt_source_extension (source, d),
           .order = order,
           .step = map->step,
@@ -79,6 +79,26 @@ plan_passes (const GtSource *source, const Alignment *alignment, GtAxisPass *pas
     }
 }
 
+/* Order 0 must copy bits. The CPU's passes do where every output has a sample, and a GPU picks as
+ * quickly point by point. */
+static gboolean
+passes_pick (const GtSource *source, const Alignment *alignment, const GtView *result)
+{
+  gboolean picks =
+      result->device == gtensor_device_get_cpu () && result->dtype == source->samples.dtype;
+
+  for (int d = 0; d < source->ndim; d++)
+    {
+      const GtAxisMap *map = &alignment->maps[d];
+      double last =
+          map->origin + map->step * (double) (result->shape[source->settings.batch_dims + d] - 1);
+
+      picks &= MIN (map->origin, last) > -0.5
+               && MAX (map->origin, last) < (double) gt_source_length (source, d) - 0.501;
+    }
+  return picks;
+}
+
 static gboolean
 passes_pay (const GtSource *source, const Alignment *alignment, const GtView *result)
 {
@@ -86,8 +106,11 @@ passes_pay (const GtSource *source, const Alignment *alignment, const GtView *re
   int order = gt_source_highest_order (source);
   gint64 size = gt_view_size (result);
 
-  if (order == 0 || source->settings.labels || size < FEWEST_FOR_TABLES
-      || gt_source_parts (source) > 1)
+  /* With nothing to do, the prefilter is not needed, at any size. */
+  if (order > 1 && alignment->moved == 0)
+    return TRUE;
+  if ((order == 0 ? !passes_pick (source, alignment, result) : source->settings.labels)
+      || size < FEWEST_FOR_TABLES || gt_source_parts (source) > 1)
     return FALSE;
   for (int d = 0; d < source->ndim; d++)
     if (fabs (alignment->maps[d].step) > LARGEST_PLAIN_STEP
@@ -97,16 +120,14 @@ passes_pay (const GtSource *source, const Alignment *alignment, const GtView *re
 
   /* Linear sampling is too quick to make up for a copy, and promises not to need the memory. */
   plan_passes (source, alignment, passes);
-  return order > 1 || gt_passes_run_at_once (passes, result, &source->samples);
+  return order > 1 || gt_source_is_thin (source, result)
+         || gt_passes_run_at_once (passes, result, &source->samples);
 }
 
 static void
 pull_point_by_point (GtJob *job, GtSource *source, const Alignment *alignment, const GtView *result)
 {
   double matrix[GTENSOR_MAX_RANK * (GTENSOR_MAX_RANK + 1)] = { 0 };
-  GtLocations points = { .matrices = matrix,
-                         .n_matrices = 1,
-                         .tie_tolerance = alignment->tie_tolerance };
   int columns = source->ndim + 1;
 
   for (int d = 0; d < source->ndim; d++)
@@ -114,12 +135,12 @@ pull_point_by_point (GtJob *job, GtSource *source, const Alignment *alignment, c
       matrix[d * columns + d] = alignment->maps[d].step;
       matrix[d * columns + source->ndim] = alignment->maps[d].origin;
     }
-  gt_pull (job, source, &points, result);
+  gt_pull_by_matrix (job, source, matrix, alignment->tie_tolerance, result);
 }
 
 /* Fills the slabs at either end of an axis whose coordinates are outside the domain. */
 static void
-fill_outside (GtJob *job, const GtSource *source, const GtAxisMap *map, int d, const GtView *canvas)
+fill_ends (GtJob *job, const GtSource *source, const GtAxisMap *map, int d, const GtView *canvas)
 {
   int axis = source->settings.batch_dims + d;
   gint64 length = canvas->shape[axis];
@@ -139,6 +160,13 @@ fill_outside (GtJob *job, const GtSource *source, const GtAxisMap *map, int d, c
       GtView slab = gt_view_slice (canvas, axis, side ? length - count : 0, count, 1);
       gt_job_fill (job, &slab, source->settings.fill);
     }
+}
+
+static void
+fill_outside (GtJob *job, const GtSource *source, const Alignment *alignment, const GtView *canvas)
+{
+  for (int d = 0; d < source->ndim && gt_job_ok (job); d++)
+    fill_ends (job, source, &alignment->maps[d], d, canvas);
 }
 
 /* Whether one output can be a sum of so many terms that float32's rounding would show. A kernel
@@ -167,6 +195,18 @@ sums_need_doubles (const GtSource *source, const Alignment *alignment)
   return terms > LONGEST_FLOAT_SUM;
 }
 
+/* Whether the passes can take straight RGBA, which saves two images of floats. */
+static gboolean
+passes_weigh_alpha (const GtSource *source, const GtAxisPass *passes, const GtView *result)
+{
+  for (int d = 0; d < source->ndim; d++)
+    if (gt_source_filters_axis (source, d))
+      return FALSE;
+  return source->settings.alpha && !source->is_prepared && !source->in_double
+         && gt_source_parts (source) == 1 && gt_view_size (&source->samples) > 0
+         && gt_passes_weigh_alpha (passes, result, &source->samples);
+}
+
 static void
 run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtView *result)
 {
@@ -180,6 +220,14 @@ run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtVi
         source->in_double |= alignment->maps[d].step > LONGEST_FLOAT_SUM;
       }
   source->in_double |= alignment->antialiased && sums_need_doubles (source, alignment);
+
+  plan_passes (source, alignment, passes);
+  if (passes_weigh_alpha (source, passes, result))
+    {
+      gt_apply_passes (job, source, passes, result, &source->samples);
+      fill_outside (job, source, alignment, result);
+      return;
+    }
 
   gt_source_prepare (job, source, 0, alignment->moved & ~alignment->antialiased);
 
@@ -207,8 +255,7 @@ run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtVi
       gt_prefilter_in_place (job, &smoothed, alignment->antialiased);
       gt_job_copy_rounded (job, &canvas, &smoothed.samples);
     }
-  for (int d = 0; d < source->ndim && gt_job_ok (job); d++)
-    fill_outside (job, source, &alignment->maps[d], d, &canvas);
+  fill_outside (job, source, alignment, &canvas);
   gt_source_finish (job, source, &canvas, result);
 }
 
@@ -269,6 +316,8 @@ gt_warp (GtJob *job, GtSource *source, const double *matrices, gint64 n_matrices
         job, VALUE,
         "antialias needs an image that is not prefiltered, and one matrix that only shifts "
         "it and scales it by positive steps no longer than its axes");
+  else if (n_matrices == 1)
+    gt_pull_by_matrix (job, source, matrices, GT_TIE_TOLERANCE, result);
   else
     gt_pull (job, source, &points, result);
 }

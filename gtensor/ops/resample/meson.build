@@ -1,10 +1,20 @@
 public_header_dirs += {'ops/resample': files('gtensor-resampler.h', 'gtensor-spline.h')}
 api_sources += files(
   'gtensor-resampler-affine.c',
-  'gtensor-resampler-grad.c', 'gtensor-resampler-grid.c',
+  'gtensor-resampler-grad.c',
+  'gtensor-resampler-grid.c',
   'gtensor-resampler-image.c',
   'gtensor-resampler.c',
   'gtensor-spline.c',
   'reorient.c',
 )
-private_sources += files('aligned.c', 'grid.c', 'sums.c', 'prefilter.c', 'sampling.c', 'separable.c', 'source.c')
+private_sources += files(
+  'aligned.c',
+  'grid.c',
+  'prefilter.c',
+  'sampling.c',
+  'separable.c',
+  'source.c',
+  'sums.c',
+  'thin.c',
+)

@@ -1,11 +1,5 @@
 #include "gtensor/ops/resample/prefilter.h"
 
-enum
-{
-  LONG_LINE = 8192,
-  MANY_LINES = 1024,
-};
-
 /* The roots inside the unit circle of each order's sampled B-spline, the largest first. */
 static const double poles[8][3] = {
   [2] = { -0.1715728752538099 },
@@ -62,17 +56,11 @@ filter_axis (GtJob *job, const GtSource *source, int d, const GtView *target, co
 {
   int axis = source->settings.batch_dims + d, order = source->settings.orders[d];
 
-  /* Filtering in place takes whole lines, many at a time, which a few long ones cannot afford. */
-  gint64 length = samples->shape[axis];
-  gboolean copies = target->buffer == samples->buffer && length > LONG_LINE
-                    && gt_view_size (samples) / length < MANY_LINES;
-  const GtView input = copies ? gt_job_duplicate (job, samples, samples->dtype) : *samples;
-
   for (int part = 0;
        part < gt_source_parts (source) && gt_job_ok (job) && gt_view_size (target) > 0; part++)
     {
       GtView to = gt_source_part_of (source, target, part),
-             from = gt_source_part_of (source, &input, part);
+             from = gt_source_part_of (source, samples, part);
       GtFilterPlan plan = {
         .in_double = source->in_double,
         .target = to.data,
@@ -99,8 +87,6 @@ filter_axis (GtJob *job, const GtSource *source, int d, const GtView *target, co
         }
       GT_JOB_RUN (job, filter, &plan);
     }
-  if (copies)
-    gt_job_drop (job, &input);
 }
 
 /* The axes to filter, the densest first, while the other axes have no margins to go through yet. */

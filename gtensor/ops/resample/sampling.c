@@ -3,6 +3,7 @@
 #include "gtensor/ops/resample/sampling.h"
 
 #include "gtensor/math/real.h"
+#include "gtensor/ops/resample/thin.h"
 
 enum
 {
@@ -332,7 +333,10 @@ void
 gt_sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocations *points,
            const GtView *values, const GtView *gradient)
 {
-  sample (job, source, mode, points, values, gradient, NULL);
+  if (gt_source_is_thin (source, values))
+    gt_sample_thickened (job, source, mode, points, values, gradient);
+  else
+    sample (job, source, mode, points, values, gradient, NULL);
 }
 
 /* Whether a sample and its sum have the same offset, and all arithmetic is in one precision. */
@@ -353,7 +357,7 @@ void
 gt_sample_backward (GtJob *job, const GtSource *source, const GtSource *target,
                     const GtLocations *points, const GtView *cotangent, const GtView *gradient)
 {
-  if (gt_job_ok (job) && shares_layout (source, target))
+  if (gt_job_ok (job) && shares_layout (source, target) && !gt_source_is_thin (source, cotangent))
     {
       GtSource both = *source;
 

@@ -1,6 +1,12 @@
 #include "gtensor/ops/resample/separable.h"
 
-/* Views and passes in the target's memory order. */
+enum
+{
+  FEWEST_LINES_FOR_TABLE = 8,
+  LONGEST_STUBBY_ROW = 8,
+};
+
+/* Views and passes, in the order in which the axes are to be in memory. */
 typedef struct
 {
   GtView target, samples;
@@ -12,33 +18,9 @@ typedef struct
 gint64
 gt_pass_taps (const GtAxisPass *pass)
 {
-  double width = ceil ((pass->tabulate.order + 1) * pass->tabulate.stretch);
+  double width = ceil ((pass->table.order + 1) * pass->table.stretch);
 
-  return (gint64) MIN (width, (double) pass->tabulate.extension.length);
-}
-
-static Passes
-sort_passes (const GtAxisPass *passes, const GtView *target, const GtView *samples)
-{
-  int axes[GTENSOR_MAX_RANK];
-  Passes sorted = { .n_active = 0 };
-
-  gt_view_memory_order (target, axes);
-  sorted.target = gt_view_permute (target, axes);
-  sorted.samples = gt_view_permute (samples, axes);
-  for (int i = 0; i < target->rank; i++)
-    {
-      sorted.passes[i] = passes[axes[i]];
-      if (sorted.passes[i].active)
-        sorted.active[sorted.n_active++] = i;
-    }
-  return sorted;
-}
-
-static int
-last_active (const Passes *passes)
-{
-  return passes->active[passes->n_active - 1];
+  return (gint64) MIN (width, (double) pass->table.extension.length);
 }
 
 /* The number of elements after an axis. */
@@ -50,6 +32,67 @@ inner_size (const GtView *view, int axis)
   while (++axis < view->rank)
     size *= view->shape[axis];
   return size;
+}
+
+static Passes
+permute_passes (const GtAxisPass *passes, const GtView *target, const GtView *samples,
+                const int *axes)
+{
+  Passes sorted = { .target = gt_view_permute (target, axes),
+                    .samples = gt_view_permute (samples, axes) };
+
+  for (int i = 0; i < target->rank; i++)
+    {
+      sorted.passes[i] = passes[axes[i]];
+      if (sorted.passes[i].active)
+        sorted.active[sorted.n_active++] = i;
+    }
+  return sorted;
+}
+
+/* Reads an axis that runs backwards through memory from its other end. */
+static void
+turn_forwards (Passes *passes, int axis)
+{
+  GtWeightTable *table = &passes->passes[axis].table;
+  gint64 length = passes->samples.shape[axis];
+
+  passes->samples = gt_view_slice (&passes->samples, axis, length - 1, length, -1);
+  table->step = -table->step;
+  table->origin = (double) (length - 1) - table->origin;
+}
+
+/* The larger view decides the order, so that only the smaller may need a copy. */
+static Passes
+sort_passes (const GtAxisPass *passes, const GtView *target, const GtView *samples)
+{
+  int axes[GTENSOR_MAX_RANK];
+
+  gt_view_memory_order (gt_view_size (samples) > gt_view_size (target) ? samples : target, axes);
+  Passes sorted = permute_passes (passes, target, samples, axes);
+  if (sorted.n_active == 0)
+    return sorted;
+
+  /* Rows of a few elements are slower than copies that move their axis to the front. */
+  int last = sorted.active[sorted.n_active - 1], stubby = axes[last];
+  if (sorted.n_active > 1 && inner_size (&sorted.samples, last - 1) <= LONGEST_STUBBY_ROW
+      && inner_size (&sorted.target, last - 1) <= LONGEST_STUBBY_ROW)
+    {
+      memmove (axes + 1, axes, last * sizeof *axes);
+      axes[0] = stubby;
+      sorted = permute_passes (passes, target, samples, axes);
+      last = sorted.active[sorted.n_active - 1];
+    }
+
+  if (sorted.samples.strides[last] < 0 && sorted.passes[last].table.order > 0)
+    turn_forwards (&sorted, last);
+  return sorted;
+}
+
+static int
+last_active (const Passes *passes)
+{
+  return passes->active[passes->n_active - 1];
 }
 
 static gboolean
@@ -66,8 +109,7 @@ has_columns (const Passes *passes)
   const GtAxisPass *last = &passes->passes[last_active (passes)];
   gint64 inner = inner_size (&passes->target, last_active (passes));
 
-  return inner <= GT_MOST_INTERLEAVED && last->tabulate.extension.slope <= 0
-         && (gt_pass_taps (last) + 2) * inner <= GT_MAX_COLUMN_SPAN;
+  return inner <= GT_MOST_INTERLEAVED && (gt_pass_taps (last) + 2) * inner <= GT_MAX_COLUMN_SPAN;
 }
 
 /* How many of the last active axes one kernel takes. Short rows are slow, so they get one alone. */
@@ -79,63 +121,100 @@ count_at_once (const Passes *passes)
   return MIN (passes->n_active, has_columns (passes) ? 3 : long_rows ? 2 : 1);
 }
 
+static gboolean
+has_few_lines (const Passes *passes)
+{
+  gint64 length = passes->target.shape[last_active (passes)];
+
+  return passes->n_active == 1 && gt_view_size (&passes->target) / length < FEWEST_LINES_FOR_TABLE;
+}
+
+static gboolean
+fit_one_kernel (const Passes *passes)
+{
+  return count_at_once (passes) == passes->n_active && has_dense_rows (passes, &passes->target)
+         && has_dense_rows (passes, &passes->samples);
+}
+
 gboolean
 gt_passes_run_at_once (const GtAxisPass *passes, const GtView *target, const GtView *samples)
 {
   Passes sorted = sort_passes (passes, target, samples);
 
-  return sorted.n_active == 0
-         || (count_at_once (&sorted) == sorted.n_active && has_dense_rows (&sorted, &sorted.target)
-             && has_dense_rows (&sorted, &sorted.samples));
+  return sorted.n_active == 0 || fit_one_kernel (&sorted);
+}
+
+gboolean
+gt_passes_weigh_alpha (const GtAxisPass *passes, const GtView *target, const GtView *samples)
+{
+  Passes sorted = sort_passes (passes, target, samples);
+  int channel = target->rank - 1;
+
+  return sorted.n_active > 0 && fit_one_kernel (&sorted) && has_columns (&sorted)
+         && !has_few_lines (&sorted)
+         && inner_size (&sorted.target, last_active (&sorted)) == GT_RGBA
+         && target->shape[channel] == GT_RGBA && target->strides[channel] == 1;
 }
 
 static GtWeightTable
-tabulate (GtJob *job, const GtSource *source, const Passes *passes, int axis)
+describe_axis (const Passes *passes, int axis)
 {
-  GtTabulatePlan plan = passes->passes[axis].tabulate;
-  gint64 length = passes->target.shape[axis], taps = gt_pass_taps (&passes->passes[axis]);
+  GtWeightTable table = passes->passes[axis].table;
 
-  plan.in_double = source->in_double;
-  plan.table = (GtWeightTable){
-    .source_length = passes->samples.shape[axis],
-    .target_length = length,
-    .source_stride = passes->samples.strides[axis],
-    .target_stride = passes->target.strides[axis],
-    .taps = taps,
-    .starts = (int64_t *) gt_job_new_vector (job, GTENSOR_DTYPE_INT64, length).data,
-    .weights = gt_job_new (job, gt_source_real_dtype (source), 2, (gint64[]){ length, taps }).data,
-    .lost = gt_job_new_vector (job, gt_source_real_dtype (source), length).data,
-  };
-  GT_JOB_RUN (job, tabulate, &plan);
-  return plan.table;
+  table.target_length = passes->target.shape[axis];
+  table.source_stride = passes->samples.strides[axis];
+  table.target_stride = passes->target.strides[axis];
+  table.taps = gt_pass_taps (&passes->passes[axis]);
+  return table;
 }
 
-static void
-run_at_once (GtJob *job, const GtSource *source, const Passes *passes)
+/* A plan with no axes yet, that loops over the inactive axes before `end`. */
+static GtSeparablePlan
+start_plan (const GtSource *source, const Passes *passes, int end)
 {
-  const GtWeightTable absent = { .source_length = 1, .target_length = 1 };
-  GtView outer_target = passes->target, outer_samples = passes->samples;
-  int remaining = passes->n_active, last = last_active (passes);
-  GtSeparablePlan plan = {
+  const GtWeightTable absent = { .extension.length = 1, .target_length = 1 };
+  GtView outer = passes->target;
+
+  for (int i = 0; i < passes->n_active; i++)
+    outer.shape[passes->active[i]] = 1;
+  return (GtSeparablePlan){
     .in_double = source->in_double,
     .target = passes->target.data,
     .source = passes->samples.data,
     .target_dtype = passes->target.dtype,
     .source_dtype = passes->samples.dtype,
-    .inner = inner_size (&passes->target, last),
-    .column_step = fabs (passes->passes[last].tabulate.step),
+    .outer = gt_loop_new (0, end, 2, (const GtView *[]){ &outer, &passes->samples }),
+    .planes = absent,
+    .rows = absent,
+    .columns = absent,
     .fill = gt_source_tap_fill (source),
   };
+}
 
-  plan.columns =
-      has_columns (passes) ? tabulate (job, source, passes, passes->active[--remaining]) : absent;
-  plan.rows = remaining > 0 ? tabulate (job, source, passes, passes->active[--remaining]) : absent;
-  plan.planes =
-      remaining > 0 ? tabulate (job, source, passes, passes->active[--remaining]) : absent;
+static void
+run_lines (GtJob *job, const GtSource *source, const Passes *passes)
+{
+  GtSeparablePlan plan = start_plan (source, passes, passes->target.rank);
 
-  for (int i = 0; i < passes->n_active; i++)
-    outer_target.shape[passes->active[i]] = 1;
-  plan.outer = gt_loop_new (0, last, 2, (const GtView *[]){ &outer_target, &outer_samples });
+  plan.columns = describe_axis (passes, last_active (passes));
+  GT_JOB_RUN (job, resample_lines, &plan);
+}
+
+static void
+run_at_once (GtJob *job, const GtSource *source, const Passes *passes)
+{
+  GtSeparablePlan plan = start_plan (source, passes, last_active (passes));
+  int remaining = passes->n_active;
+
+  plan.inner = inner_size (&passes->target, last_active (passes));
+  plan.weighs_alpha = source->settings.alpha && !source->is_prepared;
+  plan.alpha = gt_source_alpha (source);
+  if (has_columns (passes))
+    plan.columns = describe_axis (passes, passes->active[--remaining]);
+  if (remaining > 0)
+    plan.rows = describe_axis (passes, passes->active[--remaining]);
+  if (remaining > 0)
+    plan.planes = describe_axis (passes, passes->active[--remaining]);
   GT_JOB_RUN (job, separable, &plan);
 }
 
@@ -170,6 +249,12 @@ gt_apply_passes (GtJob *job, const GtSource *source, const GtAxisPass *passes, c
   if (sorted.n_active == 0)
     {
       gt_job_copy_rounded (job, target, samples);
+      return;
+    }
+
+  if (has_few_lines (&sorted))
+    {
+      run_lines (job, source, &sorted);
       return;
     }
 

@@ -13,7 +13,7 @@ enum
 typedef struct
 {
   gboolean active;
-  GtTabulatePlan tabulate; /* all but its table */
+  GtWeightTable table; /* up to its stretch */
 } GtAxisPass;
 
 /* The number of weights that one output has. */
@@ -23,6 +23,11 @@ gint64 gt_pass_taps (const GtAxisPass *pass);
 gboolean gt_passes_run_at_once (const GtAxisPass *passes, const GtView *target,
                                 const GtView *samples);
 
-/* Takes a pass for each axis of the views, which differ only along active ones. */
+/* Whether they can also weight the colours of straight RGBA by alpha, and undo it. */
+gboolean gt_passes_weigh_alpha (const GtAxisPass *passes, const GtView *target,
+                                const GtView *samples);
+
+/* Takes a pass for each axis of the views, which differ only along active ones. Samples with
+ * alpha that have not been prepared are weighted on the way. */
 void gt_apply_passes (GtJob *job, const GtSource *source, const GtAxisPass *passes,
                       const GtView *target, const GtView *samples);

@@ -1,7 +1,7 @@
 #include "gtensor/ops/resample/source.h"
 
-#include "gtensor/math/real.h"
 #include "gtensor/ops/compare/gtensor-levels.h"
+#include "gtensor/ops/fill.h"
 #include "gtensor/ops/resample/prefilter.h"
 
 #include <float.h>
@@ -28,7 +28,17 @@ gt_source_has_bound (const GtSource *source, GtensorBound bound)
 gboolean
 gt_source_filters_axis (const GtSource *source, int d)
 {
-  return source->settings.prefilter && source->settings.orders[d] > 1;
+  GtensorBound bound = source->settings.bounds[d];
+  gboolean is_constant = gt_source_length (source, d) == 1 && bound != GTENSOR_BOUND_SLIDING
+                         && gt_extension (bound, 1).sign > 0;
+
+  return source->settings.prefilter && source->settings.orders[d] > 1 && !is_constant;
+}
+
+gboolean
+gt_source_interpolates (const GtSource *source, int d)
+{
+  return source->settings.orders[d] <= 1 || (source->settings.prefilter && !source->is_prepared);
 }
 
 double
@@ -145,13 +155,10 @@ gt_source_value_shape (const GtSource *source, int n_points, const gint64 *point
 void
 gt_lay_out_in_order (GtView *view)
 {
-  gint64 stride = 1;
+  GtView in_order;
 
-  for (int axis = view->rank - 1; axis >= 0; axis--)
-    {
-      view->strides[axis] = stride;
-      stride *= MAX (view->shape[axis], 1);
-    }
+  if (gt_view_init (&in_order, view->dtype, view->rank, view->shape, NULL))
+    memcpy (view->strides, in_order.strides, sizeof view->strides);
 }
 
 GtView
@@ -219,20 +226,6 @@ check_bounds_and_channels (GtJob *job, const GtSource *source, const GtView *ima
                  GT_VIEW_SHAPE_TEXT (image));
 }
 
-static gboolean
-holds (GtensorDtype dtype, double value)
-{
-  GtElement element;
-
-  gt_store_real (dtype, &element, 0, value);
-  double stored = gt_load_real (dtype, &element, 0);
-  if (gt_dtype_is_float (dtype))
-    return !isfinite (value) || isfinite (stored);
-
-  /* The highest 64-bit integers round up to a double that is out of range. */
-  return stored == value && value < gt_dtype_highest (dtype) + 1;
-}
-
 /* Whether float32's rounding, amplified by the prefilter, would show in the result. */
 static gboolean
 filter_needs_doubles (const GtSource *source)
@@ -260,9 +253,7 @@ gt_source_choose_dtype (GtJob *job, GtSource *source, gboolean sums)
   if (settings->dtype == GTENSOR_DTYPE_AUTO)
     settings->dtype =
         sums && !gt_dtype_is_float (image_dtype) ? GTENSOR_DTYPE_FLOAT32 : image_dtype;
-  if (!holds (settings->dtype, settings->fill))
-    gt_job_fail (job, VALUE, "the result's dtype %s cannot hold fill %g",
-                 gtensor_dtype_get_name (settings->dtype), settings->fill);
+  gt_job_fill_element (job, settings->dtype, settings->fill);
 
   gboolean picks = gt_source_highest_order (source) == 0 && settings->dtype == image_dtype
                    && !has_odd_bound (source);
@@ -322,23 +313,40 @@ gt_source_begin (GtJob *job, GtensorResampler *resampler, gpointer input, int nd
 
 /* Preparing */
 
-static void
-weigh_alpha (GtJob *job, const GtSource *source, const GtView *pixels, gboolean divide)
+GtAlpha
+gt_source_alpha (const GtSource *source)
 {
   double fill = source->settings.fill;
-  GtView first_channel = gt_view_select (pixels, pixels->rank - 1, 0);
-  GtAlphaPlan plan = {
-    .in_double = source->in_double,
-    .data = pixels->data,
-    .pixels = gt_loop_new_unordered (1, (const GtView *[]){ &first_channel }),
-    .channels = pixels->shape[pixels->rank - 1],
-    .channel_stride = pixels->strides[pixels->rank - 1],
-    .divide = divide,
+
+  return (GtAlpha){
     /* With this scale, a pixel that is all fill stays so. */
     .scale = isnormal ((float) fill) ? 1 / fill : 1,
     .transparent = !gt_dtype_is_float (source->image_dtype) ? 1e-3
                    : source->is_precise                     ? 1e-12
                                                             : 1e-6,
+  };
+}
+
+static void
+weigh_alpha (GtJob *job, const GtSource *source, const GtView *target, const GtView *pixels,
+             gboolean divide)
+{
+  if (!gt_job_ok (job))
+    return;
+
+  int last = pixels->rank - 1;
+  GtView to = gt_view_select (target, last, 0), from = gt_view_select (pixels, last, 0);
+  GtAlphaPlan plan = {
+    .in_double = source->in_double,
+    .target = target->data,
+    .source = pixels->data,
+    .target_dtype = target->dtype,
+    .source_dtype = pixels->dtype,
+    .pixels = gt_loop_new_unordered (2, (const GtView *[]){ &to, &from }),
+    .channels = pixels->shape[last],
+    .channel_strides = { [GT_TARGET] = target->strides[last], [GT_SOURCE] = pixels->strides[last] },
+    .divide = divide,
+    .alpha = gt_source_alpha (source),
   };
 
   GT_JOB_RUN (job, weigh_alpha, &plan);
@@ -366,20 +374,22 @@ needs_result_dtype (const GtSource *source)
          && (source->settings.labels || (both_wide && gt_source_highest_order (source) == 0));
 }
 
-/* Saturating would make up a label. */
+/* Saturating would make up a label, so the double above the highest 64-bit integer will not do. */
 static void
 check_labels_fit (GtJob *job, const GtSource *source)
 {
   g_autoptr (GtensorTensor) labels = gt_job_tensor (job, &source->samples);
   g_autoptr (GtensorTensor) ends = labels ? gtensor_tensor_min_max (labels, &job->error) : NULL;
+  GtensorDtype dtype = source->settings.dtype;
   double values[2] = { 0 };
 
   if (ends)
     gt_job_download (job, values, GTENSOR_DTYPE_FLOAT64, gt_tensor_layout (ends));
   for (int i = 0; i < 2; i++)
-    if (!holds (source->settings.dtype, values[i]))
+    if (!gt_dtype_holds (dtype, values[i])
+        || (gt_dtype_is_integer (dtype) && values[i] >= gt_dtype_highest (dtype) + 1))
       gt_job_fail (job, VALUE, "the result's dtype %s cannot hold the label %g",
-                   gtensor_dtype_get_name (source->settings.dtype), values[i]);
+                   gtensor_dtype_get_name (dtype), values[i]);
 }
 
 void
@@ -405,9 +415,13 @@ gt_source_prepare (GtJob *job, GtSource *source, gint64 n_points, guint axes)
     source->samples = gt_job_duplicate (job, samples, samples->dtype);
 
   if (source->settings.alpha)
-    convert_samples (job, source, gt_source_real_dtype (source));
-  if (source->settings.alpha && gt_job_ok (job))
-    weigh_alpha (job, source, samples, FALSE);
+    {
+      const GtView straight = *samples;
+
+      source->samples = gt_source_new_like (job, source, &straight, gt_source_real_dtype (source),
+                                            straight.shape);
+      weigh_alpha (job, source, samples, &straight, FALSE);
+    }
 
   gt_prefilter (job, source, axes);
 
@@ -428,9 +442,6 @@ gt_source_canvas (GtJob *job, const GtSource *source, const GtView *result)
 void
 gt_source_finish (GtJob *job, const GtSource *source, const GtView *canvas, const GtView *result)
 {
-  if (source->settings.alpha && gt_job_ok (job))
-    {
-      weigh_alpha (job, source, canvas, TRUE);
-      gt_job_copy_rounded (job, result, canvas);
-    }
+  if (source->settings.alpha)
+    weigh_alpha (job, source, result, canvas, TRUE);
 }

@@ -72,6 +72,9 @@ int gt_source_highest_order (const GtSource *source);
 gboolean gt_source_has_bound (const GtSource *source, GtensorBound bound);
 gboolean gt_source_filters_axis (const GtSource *source, int d);
 
+/* Whether whole coordinates along an axis give the samples as they are now. */
+gboolean gt_source_interpolates (const GtSource *source, int d);
+
 /* The fill if it stands in for samples, as under the zero bound, and otherwise 0. */
 double gt_source_tap_fill (const GtSource *source);
 
@@ -109,6 +112,8 @@ GtView gt_source_new_like (GtJob *job, const GtSource *source, const GtView *lik
 /* The job's output for values at `points`. */
 GtView gt_source_output (GtJob *job, const GtSource *source, GtensorTensor *out, int n_points,
                          const gint64 *points);
+
+GtAlpha gt_source_alpha (const GtSource *source);
 
 /* Sampling writes to a canvas, which is the result itself unless alpha has to be divided out. */
 GtView gt_source_canvas (GtJob *job, const GtSource *source, const GtView *result);

@@ -1,0 +1,157 @@
+#include "gtensor/cpu/resample/rows.h"
+
+#include "gtensor/cpu/resample/transpose.h"
+#include "gtensor/cpu/runs.h"
+#include "gtensor/math/alpha.h"
+
+enum
+{
+  AHEAD = 512, /* elements; a strip reads more rows than the hardware prefetches */
+  VECTORS = GT_VECTOR_BYTES == 64 ? 4 : 8, /* that are summed together */
+};
+
+/* Replaces the terms by those that follow them. */
+static void
+list_more_terms (const GtSeparablePlan *plan, const GtOutputRow *row, GtTerms *terms)
+{
+  const int size = gt_dtype_size (plan->source_dtype);
+  int64_t z = terms->z, y = terms->y;
+  int count = 0;
+
+  while (z < row->plane.taps && count < GT_LISTED_TERMS)
+    {
+      int64_t offset;
+      const GtReal weight = gt_row_term (plan, row, z, y, &offset);
+
+      terms->weights[count] = weight;
+      terms->rows[count] = (const char *) plan->source + offset * size;
+      count += weight != 0;
+      if (++y == row->row.taps)
+        y = 0, z++;
+    }
+  terms->count = count;
+  terms->z = z;
+  terms->y = y;
+}
+
+void
+gt_start_row_sum (const GtSeparablePlan *plan, int64_t index, GtRowSum *sum)
+{
+  sum->row = gt_output_row (plan, index);
+  sum->fill = gt_row_fill (plan, &sum->row);
+  sum->terms.z = sum->terms.y = 0;
+  list_more_terms (plan, &sum->row, &sum->terms);
+}
+
+/* What to add up: `count` elements, from `first` on, of the terms, and `base`. */
+typedef struct
+{
+  const GtTerms *terms;
+  int64_t first;
+  int count;
+  GtReal base;
+  GtReal alpha_scale;
+} Summing;
+
+/* Takes `vectors` at a time, and at least that many. The last overlap those before them. */
+GT_INLINE void
+sum_vectors (GtensorDtype dtype, bool alpha, int vectors, Summing summing, GtReal *piece)
+{
+  const int size = gt_dtype_size (dtype), block = vectors * GT_LANES;
+  const GtTerms *terms = summing.terms;
+
+  for (int done = 0; done < summing.count; done += block)
+    {
+      const int at = GT_MIN (done, summing.count - block);
+      GtReals totals[VECTORS];
+
+      GT_UNROLLED_FOR (v, vectors)
+        totals[v] = (GtReals){ 0 } + summing.base;
+      for (int t = 0; t < terms->count; t++)
+        {
+          const char *row = terms->rows[t] + (summing.first + at) * size;
+
+          GT_UNROLLED_FOR (line, (block * size + GT_CACHE_LINE - 1) / GT_CACHE_LINE)
+            __builtin_prefetch (row + AHEAD * size + line * GT_CACHE_LINE, 0, 2);
+          GT_UNROLLED_FOR (v, vectors)
+            {
+              const GtReals samples = gt_load_lanes (dtype, row + v * GT_LANES * size);
+
+              totals[v] += terms->weights[t]
+                           * (alpha ? gt_weigh_lanes (samples, summing.alpha_scale) : samples);
+            }
+        }
+      GT_UNROLLED_FOR (v, vectors)
+        *(GtReals *) (piece + at + v * GT_LANES) = totals[v];
+    }
+}
+
+GT_INLINE void
+sum_dtype (GtensorDtype dtype, bool alpha, Summing summing, GtReal *piece)
+{
+  if (GT_REAL_BITS == 32 && alpha && summing.count >= 4 * GT_LANES)
+    sum_vectors (dtype, true, 4, summing, piece);
+  else if (GT_REAL_BITS == 32 && alpha)
+    sum_vectors (dtype, true, 1, summing, piece);
+  else if (summing.count >= VECTORS * GT_LANES)
+    sum_vectors (dtype, false, VECTORS, summing, piece);
+  else
+    sum_vectors (dtype, false, 1, summing, piece);
+}
+
+/* For any dtype and count. */
+static void
+sum_converted (const GtSeparablePlan *plan, Summing summing, GtReal *piece)
+{
+  const int size = gt_dtype_size (plan->source_dtype);
+  GtReal samples[GT_PIECE] GT_ALIGNED;
+
+  GT_SIMD_FOR (i, summing.count)
+    piece[i] = summing.base;
+  for (int t = 0; t < summing.terms->count; t++)
+    {
+      gt_load_run (samples, plan->source_dtype, summing.terms->rows[t] + summing.first * size, 1,
+                   summing.count);
+      if (plan->weighs_alpha)
+        gt_weigh_rgba (plan->alpha, false, samples, summing.count / GT_RGBA, 1);
+      GT_SIMD_FOR (i, summing.count)
+        piece[i] += summing.terms->weights[t] * samples[i];
+    }
+}
+
+GT_INLINE void
+sum_terms (const GtSeparablePlan *plan, Summing summing, GtReal *piece)
+{
+#define SUM_IF(dtype)                                                                              \
+  if (plan->source_dtype == (dtype) && summing.count >= GT_LANES)                                  \
+    sum_dtype (dtype, plan->weighs_alpha, summing, piece);                                         \
+  else
+  GT_LANE_DTYPES (SUM_IF)
+  sum_converted (plan, summing, piece);
+#undef SUM_IF
+}
+
+void
+gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
+            GtReal *piece)
+{
+  Summing summing = { &sum->terms, first, count, sum->fill, (GtReal) plan->alpha.scale };
+  GtReal partial[GT_PIECE] GT_ALIGNED;
+  GtTerms more;
+
+  for (GtReal *into = piece;; into = partial)
+    {
+      sum_terms (plan, summing, into);
+      if (into == partial)
+        GT_SIMD_FOR (i, count)
+          piece[i] += partial[i];
+      if (summing.terms->z == sum->row.plane.taps)
+        return;
+
+      more.z = summing.terms->z;
+      more.y = summing.terms->y;
+      list_more_terms (plan, &sum->row, &more);
+      summing.terms = &more;
+      summing.base = 0;
+    }
+}

@@ -1,0 +1,34 @@
+/* The first step of axis-aligned resampling: weighted sums of source rows. */
+
+#pragma once
+
+#include "gtensor/cpu/isa.h"
+#include "gtensor/math/weights.h"
+
+#define GT_LISTED_TERMS 64
+
+/* Some of the source rows of an output row, without those of weight 0. */
+typedef struct
+{
+  const char *rows[GT_LISTED_TERMS];
+  GtReal weights[GT_LISTED_TERMS];
+  int count;
+  int64_t z, y; /* the taps of the first term that is not listed */
+} GtTerms;
+
+typedef struct
+{
+  GtOutputRow row;
+  GtReal fill;
+  GtTerms terms; /* its first */
+} GtRowSum;
+
+#define gt_start_row_sum GT_HOT_REAL (gt_start_row_sum)
+#define gt_sum_row GT_HOT_REAL (gt_sum_row)
+
+/* Sets up output row number `index`. */
+void gt_start_row_sum (const GtSeparablePlan *plan, int64_t index, GtRowSum *sum);
+
+/* Computes up to GT_PIECE elements of the sum, from element `first` on. */
+void gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
+                 GtReal *piece);

@@ -1,0 +1,49 @@
+/* What the kernels for axis-aligned resampling share. */
+
+#pragma once
+
+#include "gtensor/cuda/resample/precise.cuh"
+#include "gtensor/math/weights.h"
+
+/* The lowest start of some columns, and how far the others go beyond it. A whole warp calls it. */
+static __device__ __forceinline__ int64_t
+gt_find_starts (const int64_t *starts, int columns, int *spread)
+{
+  const int64_t first = starts[0];
+  int lowest = 0, highest = 0;
+
+  GT_ROLLED
+  for (int x = threadIdx.x; x < columns; x += GT_WARP)
+    {
+      lowest = min (lowest, (int) (starts[x] - first));
+      highest = max (highest, (int) (starts[x] - first));
+    }
+#if __CUDA_ARCH__ >= 800
+  lowest = __reduce_min_sync (GT_WHOLE_WARP, lowest);
+  highest = __reduce_max_sync (GT_WHOLE_WARP, highest);
+#else
+  for (int distance = GT_WARP / 2; distance > 0; distance /= 2)
+    {
+      lowest = min (lowest, __shfl_xor_sync (GT_WHOLE_WARP, lowest, distance));
+      highest = max (highest, __shfl_xor_sync (GT_WHOLE_WARP, highest, distance));
+    }
+#endif
+  *spread = highest - lowest;
+  return first + lowest;
+}
+
+/* The columns of a chunk, if a row is cut evenly into chunks that span up to `capacity` elements.
+ */
+static inline int64_t
+gt_columns_per_chunk (const GtSeparablePlan *plan, int64_t capacity)
+{
+  const int64_t length = plan->columns.target_length;
+  const bool whole_rows =
+      !gt_table_wraps (&plan->columns) && plan->columns.extension.length * plan->inner <= capacity;
+  const int64_t most = whole_rows ? length : gt_columns_that_fit (plan, capacity);
+
+  return gt_ceil_div (length, gt_ceil_div (length, GT_MIN (most, 4 * capacity)));
+}
+
+/* Runs a plan from bytes to bytes in integers, or returns false if those would not do. */
+bool gt_cuda_resample_bytes (GtContext *context, const GtSeparablePlan *plan);
