@@ -1,7 +1,6 @@
 #include "gtensor/cpu/runs.h"
 
-#include "gtensor/cpu/simd.h"
-#include "gtensor/math/real.h"
+#include "gtensor/cpu/narrow.h"
 
 GT_INLINE void
 load (GtReal *reals, GtensorDtype dtype, const void *source, int64_t stride, int count)
@@ -27,6 +26,13 @@ gt_load_run (void *reals, GtensorDtype dtype, const void *source, int64_t stride
 GT_INLINE void
 store (const GtReal *reals, GtensorDtype dtype, void *target, int64_t stride, int count, bool round)
 {
+  const int packed =
+      stride == 1 ? gt_store_narrow (dtype, target, reals, round ? gt_rounding_bias (0) : 0, count)
+                  : 0;
+
+  reals += packed;
+  target = (char *) target + (int64_t) packed * gt_dtype_size (dtype);
+  count -= packed;
   if (stride == 1 && round)
     GT_SIMD_FOR (i, count)
       gt_store_rounded (dtype, target, i, reals[i]);

@@ -91,6 +91,41 @@ gt_widen_halves (GtWords words)
 #endif
 }
 
+#define GT_CAN_PERMUTE (GT_VECTOR_BYTES == 64 || (GT_VECTOR_BYTES == 32 && GT_REAL_BITS == 32))
+
+/* The samples at `places`, which lie in the first vector, or if `wide` the first two. Lanes without
+ * weight get 0, so that a NaN does not spread through them. */
+GT_INLINE GtReals
+gt_permute (const GtReal *samples, GtWords places, bool wide, GtReals weights)
+{
+  const GtReals low = ((const GtReals *) samples)[0], high = ((const GtReals *) samples)[wide];
+
+#if GT_VECTOR_BYTES == 64 && GT_REAL_BITS == 32
+  const __mmask16 used = _mm512_cmpneq_ps_mask (weights, (GtReals){ 0 });
+
+  return wide ? _mm512_maskz_permutex2var_ps (used, low, (__m512i) places, high)
+              : _mm512_maskz_permutexvar_ps (used, (__m512i) places, low);
+#elif GT_VECTOR_BYTES == 64
+  const __mmask8 used = _mm512_cmpneq_pd_mask (weights, (GtReals){ 0 });
+
+  return wide ? _mm512_maskz_permutex2var_pd (used, low, (__m512i) places, high)
+              : _mm512_maskz_permutexvar_pd (used, (__m512i) places, low);
+#else
+  GtReals chosen;
+
+#if GT_CAN_PERMUTE
+  chosen = _mm256_permutevar8x32_ps (low, (__m256i) places);
+  if (wide)
+    chosen = _mm256_blendv_ps (chosen, _mm256_permutevar8x32_ps (high, (__m256i) places),
+                               (__m256) (places << 28));
+#else
+  GT_UNROLLED_FOR (i, GT_LANES)
+    chosen[i] = (places[i] < GT_LANES ? low : high)[places[i] % GT_LANES];
+#endif
+  return (GtReals) ((GtWords) chosen & (GtWords) (weights != 0));
+#endif
+}
+
 /* Vectors are made of 16-byte pieces, within which shuffles are cheap. */
 typedef GT_VECTOR (double, 2) GtPiece;
 

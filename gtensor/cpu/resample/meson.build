@@ -9,6 +9,7 @@ hot_real_sources += files(
   'linear.c',
   'locate.c',
   'nearest.c',
+  'permute.c',
   'pick.c',
   'push.c',
   'reader.c',

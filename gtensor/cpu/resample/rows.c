@@ -155,3 +155,10 @@ gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int
       summing.base = 0;
     }
 }
+
+void
+gt_store_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
+              const GtReal *results)
+{
+  gt_store_run (results, plan->target_dtype, gt_row_address (plan, sum, first), 1, count, true);
+}

@@ -5,6 +5,7 @@
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/hot.h"
 #include "gtensor/cpu/resample/nearest.h"
+#include "gtensor/cpu/resample/permute.h"
 #include "gtensor/cpu/resample/rows.h"
 #include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
@@ -25,12 +26,6 @@ typedef struct
   int64_t chunk, chunks; /* the columns, or elements if there are none, of one step */
   GtReals *spans;        /* one for each worker */
 } Resampling;
-
-static char *
-target_address (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t element)
-{
-  return (char *) plan->target + (sum->row.target + element) * gt_dtype_size (plan->target_dtype);
-}
 
 static void
 resample_rows (const void *data, int64_t begin, int64_t end, int worker)
@@ -61,8 +56,7 @@ resample_rows (const void *data, int64_t begin, int64_t end, int worker)
           const int count = (int) GT_MIN (stop - first, GT_PIECE);
 
           gt_sum_row (plan, &sum, first, count, piece);
-          gt_store_run (piece, plan->target_dtype, target_address (plan, &sum, first), 1, count,
-                        true);
+          gt_store_row (plan, &sum, first, count, piece);
         }
     }
 }
@@ -215,7 +209,7 @@ store_sums (const GtSeparablePlan *plan, Strip *strip, GtReals *sums, int64_t fi
   gt_lanes_to_rows (strip->pieces, (const GtReal *) sums, GT_LANES, vectors);
   for (int lane = 0; lane < strip->count; lane++)
     {
-      char *target = target_address (plan, &strip->rows[lane], first);
+      char *target = gt_row_address (plan, &strip->rows[lane], first);
 
       for (int line = 0; line < bytes; line += GT_CACHE_LINE)
         __builtin_prefetch (target + bytes + line, 1, 2);
@@ -312,8 +306,12 @@ GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *given
   GtSeparablePlan plan = *given;
   const int64_t taps = plan.planes.taps + plan.rows.taps + plan.columns.taps;
 
-  if (gt_allocate_tables (context, &plan, 0)
-      && gt_parallel_for (context, gt_count_entries (&plan), gt_ceil_div (GRAIN_ELEMENTS / 2, taps),
-                          tabulate, &plan))
-    (gt_plan_only_picks (&plan) ? gt_pick_rows : apply_tables) (context, &plan);
+  if (!gt_allocate_tables (context, &plan, 0)
+      || !gt_parallel_for (context, gt_count_entries (&plan),
+                           gt_ceil_div (GRAIN_ELEMENTS / 2, taps), tabulate, &plan))
+    return;
+  if (gt_plan_only_picks (&plan))
+    gt_pick_rows (context, &plan);
+  else if (!gt_permute_columns (context, &plan))
+    apply_tables (context, &plan);
 }

@@ -36,8 +36,7 @@
 #if GT_REAL_BITS == 32
 #define GT_LANE_DTYPES(X)                                                                          \
   X (GTENSOR_DTYPE_FLOAT32)                                                                        \
-  X (GTENSOR_DTYPE_UINT8) X (GTENSOR_DTYPE_UINT16) X (GTENSOR_DTYPE_INT16)                         \
-      X (GTENSOR_DTYPE_FLOAT16)
+  X (GTENSOR_DTYPE_UINT8) X (GTENSOR_DTYPE_UINT16) X (GTENSOR_DTYPE_INT16) X (GTENSOR_DTYPE_FLOAT16)
 #else
 #define GT_LANE_DTYPES(X) X (GTENSOR_DTYPE_FLOAT64) X (GTENSOR_DTYPE_INT32)
 #endif
