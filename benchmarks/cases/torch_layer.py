@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import collections
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..harness import Job, Peer, case
+from ..harness import Job, Peer, Run, case
 from .resample import rotation, smooth_field, volume
 
 LAYOUT: dict[str, Any] = {"batch_dims": 1, "channels_first": True}
+STEPS = 50
 
 
 def both_ways(function: Callable[..., Any], device: str, *arrays: Any) -> Callable[[], Any]:
@@ -62,6 +65,22 @@ def grid_sample(device: str) -> Job:
     import gtensor.torch as gtt
 
     return beside_grid_sample(gtt.grid_sample, normalized_field(device), device)
+
+
+@case("torch.grid_sample 3-D, a loop of 50 such steps", only="cuda", cuda=2)
+def training_loop(device: str) -> Job:
+    """A loop queues a step while the GPU works on the last, which hides Python and autograd."""
+
+    def repeated(run: Run) -> Run:
+        return lambda: collections.deque((run() for _ in range(STEPS)), maxlen=1)[0]
+
+    step = grid_sample(device)
+    return dataclasses.replace(
+        step,
+        run=repeated(step.run),
+        peers={"PyTorch": lambda: Peer(repeated(step.peers["PyTorch"]().run))},
+        traffic=STEPS * step.traffic,
+    )
 
 
 @case("torch.warp_affine 3-D, forward and backward", cpu=10, cuda=2)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.dlpack import to_dlpack
 
 from . import _exchange, _resample, _tensor
 from ._device import device as find_device
 from ._library import dtype_name
 
 Settings = dict[str, Any]
+
+_gpu = functools.cache(lambda index: find_device(f"cuda:{index}"))
 
 
 def apply(function: Any, main: Tensor, *arguments: Any, **settings: Any) -> Tensor:
@@ -37,7 +42,7 @@ def apply(function: Any, main: Tensor, *arguments: Any, **settings: Any) -> Tens
 
 def borrow(tensor: Tensor) -> _tensor.Tensor:
     """A view for use on the current stream, where PyTorch's allocator keeps reuse in order."""
-    view = _exchange.from_capsule(torch.utils.dlpack.to_dlpack(tensor.detach().resolve_neg()))
+    view = _exchange.from_capsule(to_dlpack(tensor.resolve_neg() if tensor.is_neg() else tensor))
     if tensor.is_cuda:
         view.dup_buffer().set_stream_ordered()
     return view
@@ -63,9 +68,12 @@ def _call_for_each(
         results = function(*views, **settings)
         return [torch.from_dlpack(result) for result in ([results] if single else results)]
 
-    dtype = getattr(torch, dtype_name(settings.get("dtype", main.dtype)))
+    dtype = settings.get("dtype", main.dtype)
+    dtype = dtype if isinstance(dtype, torch.dtype) else getattr(torch, dtype_name(dtype))
     outs = [main.new_empty([max(length, 0) for length in shape], dtype=dtype) for shape in shapes]
-    with find_device(main.device).on_stream(torch.cuda.current_stream(main.device).cuda_stream):
+    index = main.get_device()
+    gpu, stream = _gpu(index), torch.cuda.current_stream(index).cuda_stream
+    with contextlib.nullcontext() if stream == gpu.get_stream() else gpu.on_stream(stream):
         function(*views, out=borrow(*outs) if single else tuple(map(borrow, outs)), **settings)
     return outs
 
