@@ -36,6 +36,8 @@ class Scene:
             "domain": choose(rng, ["all", "all", "edges", "centers"]),
             "fill": choose(rng, [0, 1]),
         }
+        if ndim == 4 and np.min(self.settings["order"]) > 3:
+            self.batch, self.channels = (), ()  # the prefilter's margins would take gigabytes
         if sliding and rng.random() < 0.08:
             self.settings["bound"], self.channels = "sliding", (ndim,)
 

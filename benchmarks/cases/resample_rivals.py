@@ -158,6 +158,7 @@ def rivals(inputs: Inputs) -> dict[str, Callable[[], Peer]]:
     picture = ndim == 2 and work.channels <= 4 and work.dtype not in ("float16", "int32", "int64")
     photo = picture and (work.dtype, work.channels, order) == ("uint8", 3, 1)
     plain_photo = photo and not (work.batched or work.channels_first or work.options)
+    plain_photo &= work.view == "dense"  # NPP takes no other
 
     found: dict[str, Callable[[Inputs], Peer]] = {}
     overwhelms_torch = not on_cpu and work.zoom < 0.05  # it runs out of shared memory
@@ -177,7 +178,8 @@ def rivals(inputs: Inputs) -> dict[str, Callable[[], Peer]]:
     if on_cpu and warps and scan and order < 2 and work.bound == "zero":
         found["SimpleITK"] = itk
 
-    known = blends and order <= 5 and work.bound in NDIMAGE_MODES
+    overwhelms_cupy = not on_cpu and (operator, ndim) == ("prefilter", 1)  # its launch fails
+    known = blends and order <= 5 and work.bound in NDIMAGE_MODES and not overwhelms_cupy
     if known and (interpolates or operator == "prefilter") and (not found or (grey and not on_cpu)):
         found[peers.ndimage_name(inputs.device)] = ndimage
     return {name: functools.partial(prepare, inputs) for name, prepare in found.items()}

@@ -9,6 +9,18 @@
 #define GT_BLOCK_THREADS 256
 #define GT_MAX_BLOCKS (1 << 30)
 
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#define GT_RESIDENT_THREADS 2048
+#elif __CUDA_ARCH__ > 800
+#define GT_RESIDENT_THREADS 1536
+#else
+#define GT_RESIDENT_THREADS 1024
+#endif
+
+/* Limits registers so that `blocks` share a multiprocessor, or as many as it can hold. */
+#define GT_LAUNCH_BOUNDS(threads, blocks)                                                          \
+  __launch_bounds__ (threads, GT_MIN (blocks, GT_RESIDENT_THREADS / (threads)))
+
 /* Each step goes to one thread of a 1-D grid, neighbouring steps to neighbouring threads. */
 #define GT_GRID_STRIDE(i, count)                                                                   \
   for (int64_t i = (int64_t) blockIdx.x * blockDim.x + threadIdx.x; i < (count);                   \
@@ -23,17 +35,25 @@ gt_stream (const GtContext *context)
   return (cudaStream_t) context->stream;
 }
 
+template <typename... Parameters, typename... Arguments>
+static void
+gt_launch_grid (const GtContext *context, void (*kernel) (Parameters...), dim3 blocks, dim3 threads,
+                size_t shared_bytes, const Arguments &...arguments)
+{
+  if (shared_bytes > 32 << 10)
+    cudaFuncSetAttribute (kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int) shared_bytes);
+  kernel<<<blocks, threads, shared_bytes, gt_stream (context)>>> (arguments...);
+}
+
 /* For a kernel that loops with GT_BLOCK_STRIDE over `blocks` steps. */
 template <typename... Parameters, typename... Arguments>
 static void
 gt_launch_blocks (const GtContext *context, void (*kernel) (Parameters...), int64_t blocks,
                   dim3 threads, size_t shared_bytes, const Arguments &...arguments)
 {
-  if (shared_bytes > 32 << 10)
-    cudaFuncSetAttribute (kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int) shared_bytes);
   if (blocks > 0)
-    kernel<<<(unsigned) GT_MIN (blocks, GT_MAX_BLOCKS), threads, shared_bytes,
-             gt_stream (context)>>> (arguments...);
+    gt_launch_grid (context, kernel, (unsigned) GT_MIN (blocks, GT_MAX_BLOCKS), threads,
+                    shared_bytes, arguments...);
 }
 
 /* For a kernel that loops with GT_GRID_STRIDE: `threads` is the number of steps, or a fraction of

@@ -1,6 +1,7 @@
-# The second list is compiled once per precision. See math/real.h.
+# The second list is compiled once per precision, and the third only for floats. See math/real.h.
 cuda_sources = files('copy.cu')
 cuda_real_sources = []
+cuda_float_sources = []
 
 subdir('resample')
 subdir('compare')
@@ -48,7 +49,7 @@ foreach arch : archs
 endforeach
 
 cuda_inputs = files('backend.c', 'memory.c')
-foreach bits, sources : {'32': cuda_real_sources, '64': cuda_real_sources + cuda_sources}
+foreach bits, sources : {'32': cuda_real_sources + cuda_float_sources, '64': cuda_real_sources + cuda_sources}
   compiler = generator(
     nvcc,
     arguments: nvcc_arguments + f'-DGT_REAL_BITS=@bits@',

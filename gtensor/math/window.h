@@ -150,23 +150,6 @@ gt_fill_share (GtReal fill, GtReal tap_fill, GtReal lost, int32_t flags)
   return flags & GT_POINT_OUTSIDE ? fill : lost != 0 ? lost * tap_fill : 0;
 }
 
-/* Whether all samples of a window have the same bits, so that there is no need for a vote. */
-GT_INLINE bool
-gt_window_is_uniform (const GtSamplePlan *plan, int rank, int width, int size, const void *window)
-{
-  const GtWindowStrides strides = gt_window_strides (plan, rank);
-  const uint64_t first = gt_load_bits (size, window, 0);
-  bool uniform = true;
-
-  for (int z = 0; z < (rank > 2 ? width : 1); z++)
-    for (int y = 0; y < (rank > 1 ? width : 1); y++)
-      for (int x = 0; x < width; x++)
-        uniform &=
-            gt_load_bits (size, window, z * strides.plane + y * strides.row + x * strides.column)
-            == first;
-  return uniform;
-}
-
 /* These call X (rank, width) for the common shapes of window, and for all with several samples. */
 #define GT_COMMON_WINDOW_SHAPES(X) X (2, 2) X (2, 4) X (2, 6) X (3, 2) X (3, 4) X (3, 6)
 #define GT_WINDOW_SHAPES(X)                                                                        \

@@ -6,7 +6,6 @@
 
 #include "gtensor/cuda/index/steps.cuh"
 #include "gtensor/cuda/lanes.cuh"
-#include "gtensor/cuda/resample/precise.cuh"
 
 #include <cub/warp/warp_scan.cuh>
 #include <cuda_pipeline_primitives.h>

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "gtensor/cuda/resample/tile.cuh"
+#include "gtensor/cuda/resample/point.cuh"
 
 #include <cuda_pipeline.h>
 
@@ -57,25 +57,31 @@ gt_plan_box (const GtSamplePlan *plan, GtTiles *tiles)
 
 /* Copies the box, and returns what to add to the offset of a cell in it. */
 GT_DEVICE_INLINE int32_t
-gt_load_box (const GtSamplePlan *plan, const GtTiles *tiles, const GtTile *tile, int thread)
+gt_load_box (const GtSamplePlan *plan, const GtTiles *tiles)
 {
+  const GtWalk start = gt_walk_of (tiles, make_uint3 (0, 0, 0), 0);
+  const int thread = gt_thread_in_block ();
   const GtWindowStrides to = gt_box_strides (tiles), from = gt_window_strides (plan, GT_TUNED_RANK);
   int32_t corner[GT_TUNED_RANK];
   bool misses = false;
 
   GT_UNROLLED_FOR (d, GT_TUNED_RANK)
     {
-      int64_t lowest = tile->origin.origins[d].fixed, highest = lowest;
+      int64_t lowest = gt_fixed_coordinate (tiles, plan->matrix, &start, d), highest = lowest;
 
       GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
-        (tile->steps[d][loop].fixed < 0 ? lowest : highest) +=
-            tile->steps[d][loop].fixed * (tile->extents[loop] - 1);
+        {
+          const int64_t step = plan->matrix[d * (GT_TUNED_RANK + 1) + loop].fixed;
+          const int extent = min (tiles->lengths[loop] - start.index[loop], tiles->shape[loop]);
+
+          (step < 0 ? lowest : highest) += step * (extent - 1);
+        }
       misses |= gt_misses_axis (&plan->axes[d], lowest >> GT_FIXED_BITS, highest >> GT_FIXED_BITS);
       corner[d] = GT_CLAMP ((int32_t) (lowest >> GT_FIXED_BITS), 0,
                             (int32_t) plan->axes[d].extension.length - tiles->box[d]);
     }
 
-  const float *first = (const float *) plan->image + tile->origin.offsets[GT_SAMPLE_IMAGE]
+  const float *first = (const float *) tiles->image + start.offsets[GT_SAMPLE_IMAGE]
                        + (corner[0] * from.plane + corner[1] * from.row + corner[2]);
   GT_ROLLED
   for (int x = thread % GT_WARP; x < tiles->box[2] && !misses; x += GT_WARP)

@@ -8,3 +8,4 @@ cuda_real_sources += files(
   'sample.cu',
   'separable.cu',
 )
+cuda_float_sources += files('pick.cu', 'pooled.cu')

@@ -1,80 +1,15 @@
 /* Tuned kernels that push, and the deterministic way to run any push. */
 
-#include "gtensor/cuda/resample/walk.cuh"
+#include "gtensor/cuda/resample/push.cuh"
 
-template <int width>
-GT_DEVICE_INLINE void
-add_window (const GtSink *sink, GtTapWindow *window, int64_t first, GtWindowStrides strides,
-            int rank, GtReal value)
+template <int rank, int width> struct Push : GtVisit<rank, width, false>
 {
-#pragma unroll(width > 2 ? 1 : 2)
-  for (int z = 0; z < (rank > 2 ? width : 1); z++)
-    {
-      GT_UNROLLED_FOR (y, rank > 1 ? width : 1)
-        GT_UNROLLED_FOR (x, width)
-          {
-            const GtReal weight = gt_window_weight (window, rank - 3, 0)
-                                  * gt_window_weight (window, rank - 2, y)
-                                  * window->weights[rank - 1][x];
-
-            if (weight != 0)
-              gt_sink_add (sink, first, z * strides.plane + y * strides.row + x * strides.column,
-                           weight * value);
-          }
-      gt_next_plane (window, rank, width);
-    }
-}
-
-/* Atomic additions are what limits a push. In a smooth field, a point's right-hand taps are mostly
- * the left-hand ones of the next thread, which can add both at once. */
-GT_DEVICE_INLINE void
-add_shared_window (GtReal *image, const GtTapWindow *window, GtWindowStrides strides, GtReal value)
-{
-  const unsigned active = __activemask (), lane = (threadIdx.y * blockDim.x + threadIdx.x
-                                                   + threadIdx.z * blockDim.x * blockDim.y)
-                                                  % GT_WARP;
-  const int32_t previous = __shfl_up_sync (active, window->offset, 1);
-  const bool takes =
-      lane > 0 && active >> (lane - 1) & 1 && previous + strides.column == window->offset;
-  const bool gives = __ballot_sync (active, takes) >> lane & 2;
-
-  GT_UNROLLED_FOR (row, 4)
-    {
-      GtReal *left = image + (window->offset + row / 2 * strides.plane + row % 2 * strides.row);
-      const GtReal share = value * window->weights[0][row / 2] * window->weights[1][row % 2];
-      const GtReal right = share * window->weights[2][1], given = __shfl_up_sync (active, right, 1);
-
-      atomicAdd (left, share * window->weights[2][0] + (takes ? given : 0));
-      if (!gives)
-        atomicAdd (left + strides.column, right);
-    }
-}
-
-/* A lean kernel is linear, in three dimensions, pushes reals, and is not deterministic. */
-template <int rank, int width, bool lean> struct Push : GtVisit<rank, width, lean>
-{
-  static constexpr int unroll = 1;
-
   GT_DEVICE_INLINE bool
   point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
   {
     const GtSink sink = gt_tiles_sink (tiles);
-    const GtWindowStrides strides = gt_window_strides (plan, rank);
-    GtTapWindow window = gt_find_window (plan, point, rank, width, Push::order, false, folds);
 
-    GT_ROLLED
-    for (int c = 0; c < (int) plan->channels && window.summed; c++)
-      {
-        const int64_t image = point->image + c * plan->image_channel_stride;
-        const GtReal value = gt_load_real (lean ? GT_REAL_DTYPE : plan->value_dtype, plan->values,
-                                           point->values + c * plan->value_channel_stride);
-
-        if (lean && !folds && plan->channels == 1 && isfinite (value))
-          add_shared_window (sink.image + image, &window, strides, value);
-        else
-          add_window<width> (&sink, &window, image + window.offset, strides, rank, value);
-      }
-    return !window.stray;
+    return gt_push_point<width> (plan, tiles, &sink, point, rank, -1);
   }
 };
 
@@ -82,16 +17,16 @@ GtTunedKernel
 GT_PER_REAL (gt_choose_push) (const GtSamplePlan *plan)
 {
 #if GT_REAL_BITS == 32
-  if (plan->rank == 3 && gt_is_lean (plan, 1) && plan->value_dtype == GT_REAL_DTYPE
-      && !plan->deterministic)
-    return gt_tuned_kernel<Push<3, 2, true>>;
+  if (const GtTunedKernel pooled = gt_choose_pooled_push (plan); pooled.run)
+    return pooled;
 #endif
 
 #define PUSH_IF(RANK, WIDTH)                                                                       \
-  if (plan->rank == RANK && plan->width == WIDTH)                                                  \
-    return gt_tuned_kernel<Push<RANK, WIDTH, false>>;
+  if (plan->mode == GT_SAMPLE_PUSH && plan->rank == RANK && plan->width == WIDTH)                  \
+    return gt_tuned_kernel<Push<RANK, WIDTH>> ();
   GT_COMMON_WINDOW_SHAPES (PUSH_IF)
-  return NULL;
+  PUSH_IF (1, 2)
+  return {};
 }
 
 /* Integer sums do not depend on the order of their terms. The scale is the largest power of two at

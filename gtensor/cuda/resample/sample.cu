@@ -2,13 +2,15 @@
 
 #include "gtensor/math/sample.h"
 
-#include "gtensor/cuda/resample/walk.cuh"
+#include "gtensor/cuda/resample/box.cuh"
+#include "gtensor/cuda/resample/tiling.cuh"
 
 #include <initializer_list>
 
 enum
 {
-  MARKS_PER_LOAD = sizeof (uint4),
+  /* Enough to fill a large GPU. */
+  WANTED_STRAY_WARPS = 4096,
 };
 
 static __global__ void
@@ -25,99 +27,109 @@ sample_points (const __grid_constant__ GtSamplePlan plan, const __grid_constant_
 }
 
 GT_DEVICE_INLINE void
-sample_stray (const GtSamplePlan *plan, const GtTiles *tiles, int64_t mark, int step)
+sample_stray (const GtSamplePlan *plan, const GtTiles *tiles, int64_t number, int step)
 {
-  const GtSink sink = gt_tiles_sink (tiles);
-  const int thread = mark % GT_BLOCK_THREADS, across = tiles->threads[2], down = tiles->threads[1];
-  const int64_t *shape = plan->points.shape;
-  int64_t index[GT_TUNED_RANK];
-  int64_t item = gt_first_point (
-      tiles, mark / GT_BLOCK_THREADS,
-      make_int3 (thread % across, thread / across % down, thread / across / down), index);
+  GtSink sink = gt_tiles_sink (tiles);
+  const uint32_t tile = number / GT_BLOCK_THREADS, *counts = tiles->counts;
+  const GtWalk walk = gt_walk_in_tile (
+      tiles,
+      make_uint3 (tile % counts[2], tile / counts[2] % counts[1], tile / counts[2] / counts[1]),
+      gt_thread_at (tiles, number % GT_BLOCK_THREADS), step);
+  int64_t point = 0;
 
-  index[tiles->walked] += step * tiles->threads[tiles->walked];
-  gt_sample_point (plan, item, (index[0] * shape[1] + index[1]) * shape[2] + index[2], &sink);
+  GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
+    point = point * plan->points.shape[loop] + tiles->first[loop] + walk.index[loop];
+  gt_move_sink (&sink, (GtReal *) (plan->sums ? plan->sums : plan->image) - sink.image);
+  gt_sample_point (plan, tiles->first[GT_TUNED_RANK] + walk.index[GT_TUNED_RANK], point, &sink);
 }
 
-/* A warp scans marks, then shares out the strays that it found. `loads` is a multiple of a warp. */
+/* A warp goes through the marks of `share` of the tuned kernel's `warps`, and queues their strays
+ * until it has one for each lane. */
 static __global__ void
 sample_strays (const __grid_constant__ GtSamplePlan plan, const __grid_constant__ GtTiles tiles,
-               int64_t loads)
+               int64_t warps, int share)
 {
-  __shared__ uint16_t queues[GT_BLOCK_THREADS / GT_WARP][GT_WARP * GT_WARP];
+  __shared__ uint16_t queues[GT_BLOCK_WARPS][GT_WARP * (GT_MAX_STEPS + 1)];
   uint16_t *queue = queues[threadIdx.x / GT_WARP];
   const int lane = threadIdx.x % GT_WARP;
 
-  GT_GRID_STRIDE (load, loads)
+  GT_GRID_STRIDE (thread, gt_ceil_div (warps, share) * GT_WARP)
     {
-      const uint4 marks = load * MARKS_PER_LOAD < tiles.total * GT_BLOCK_THREADS
-                              ? ((const uint4 *) tiles.strays)[load]
-                              : make_uint4 (0, 0, 0, 0);
+      const int64_t first = thread / GT_WARP * share;
+      const unsigned own_steps =
+          lane < share && first + lane < warps ? tiles.stray_steps[first + lane] : 0;
+      int queued = 0;
 
-      if (!__any_sync (GT_WHOLE_WARP, marks.x | marks.y | marks.z | marks.w))
-        continue;
-
-#pragma unroll 1
-      for (int word = 0; word < 4; word++)
+      for (unsigned marked = __ballot_sync (GT_WHOLE_WARP, own_steps); marked;)
         {
-          const unsigned bits = word == 0   ? marks.x
-                                : word == 1 ? marks.y
-                                : word == 2 ? marks.z
-                                            : marks.w;
-          int queued = 0;
+          const int warp = __ffs (marked) - 1;
+          unsigned steps = __shfl_sync (GT_WHOLE_WARP, own_steps, warp);
+          const unsigned own_lanes =
+              steps >> lane & 1 ? tiles.stray_lanes[(first + warp) * tiles.steps + lane] : 0;
 
-          for (int bit = 0; bit < 32; bit++)
+          for (; steps; steps &= steps - 1)
             {
-              const unsigned marked = __ballot_sync (GT_WHOLE_WARP, bits >> bit & 1);
+              const int step = __ffs (steps) - 1;
+              const unsigned lanes = __shfl_sync (GT_WHOLE_WARP, own_lanes, step);
 
-              if (bits >> bit & 1)
-                queue[queued + __popc (marked & ((1U << lane) - 1))] = (lane * 4 + word) * 32 + bit;
-              queued += __popc (marked);
+              if (lanes >> lane & 1)
+                queue[queued + __popc (lanes & ((1U << lane) - 1))] =
+                    (warp * GT_WARP + lane) * GT_MAX_STEPS + step;
+              queued += __popc (lanes);
             }
+
           __syncwarp ();
-          for (int i = lane; i < queued; i += GT_WARP)
-            sample_stray (&plan, &tiles, (load - lane) * MARKS_PER_LOAD + queue[i] / GT_WALK_STEPS,
-                          queue[i] % GT_WALK_STEPS);
+          for (marked &= marked - 1; queued >= (marked ? GT_WARP : 1); queued -= GT_WARP)
+            if (lane < queued)
+              {
+                const int stray = queue[queued - 1 - lane];
+                sample_stray (&plan, &tiles, first * GT_WARP + stray / GT_MAX_STEPS,
+                              stray % GT_MAX_STEPS);
+              }
           __syncwarp ();
         }
     }
 }
 
-static int
-fit_threads (int wanted, int64_t length)
+static void
+run_piece (GtContext *context, const GtSamplePlan *plan, const GtTunedKernel *kernel, GtTiles tiles)
 {
-  while (wanted > 1 && wanted / 2 >= length)
-    wanted /= 2;
-  return wanted;
+  const uint32_t *counts = tiles.counts;
+  const size_t box_bytes = kernel->boxes ? gt_plan_box (plan, &tiles) : 0;
+  const int64_t warps = gt_count_warps (&tiles);
+  const int share = (int) GT_CLAMP (warps / WANTED_STRAY_WARPS, 1, GT_WARP);
+
+  gt_launch_grid (
+      context, kernel->run, dim3 (counts[2], counts[1], counts[0] * counts[GT_TUNED_RANK]),
+      dim3 (tiles.threads[2], tiles.threads[1], tiles.threads[0]), box_bytes, *plan, tiles);
+  if (tiles.stray_steps)
+    gt_launch (context, sample_strays, gt_ceil_div (warps, share) * GT_WARP, *plan, tiles, warps,
+               share);
 }
 
-static void
-plan_tiles (const GtSamplePlan *plan, GtTiles *tiles)
+/* Whether the tuned kernel may leave points: for a NaN in a wide window, for the fill's weight, for
+ * wrapping round, or for being too far out for a 32-bit cell. */
+static bool
+may_stray (const GtSamplePlan *plan)
 {
-  const int64_t *points = plan->points.shape;
-  int *threads = tiles->threads;
-  /* A grid is read best in long rows, and an image under a matrix in squares. */
-  const int across = plan->source >= GT_POINTS_AFFINE ? 16 : 32;
+  bool may = (plan->width > 2 && plan->mode != GT_SAMPLE_PUSH)
+             || (plan->width > 1 && gt_lost_weight_strays (plan));
 
-  threads[2] = fit_threads (across, points[2]);
-  threads[1] = fit_threads (GT_BLOCK_THREADS / threads[2], points[1]);
-  threads[0] = fit_threads (GT_MIN (GT_BLOCK_THREADS / (threads[2] * threads[1]), 64), points[0]);
-  threads[2] = GT_BLOCK_THREADS / (threads[0] * threads[1]);
+  for (int d = 0; d < plan->rank; d++)
+    may |= plan->axes[d].extension.period > 0
+           || (plan->source != GT_POINTS_FIXED_AFFINE && plan->axes[d].first_hit < -GT_TUNED_REACH);
+  return may;
+}
 
-  tiles->walked = points[0] > threads[0] ? 0 : points[1] > threads[1] ? 1 : 2;
-  if (gt_stages_result (plan))
-    {
-      threads[1] = threads[2] = GT_STAGED_SIDE;
-      tiles->walked = 2;
-    }
+static bool
+allocate_marks (GtContext *context, GtTiles *tiles)
+{
+  const int64_t warps = gt_count_warps (tiles);
 
-  tiles->total = gt_loop_size (&plan->batch);
-  for (int loop = 0; loop < GT_TUNED_RANK; loop++)
-    {
-      tiles->shape[loop] = threads[loop] * (loop == tiles->walked ? GT_WALK_STEPS : 1);
-      tiles->counts[loop] = gt_ceil_div (points[loop], tiles->shape[loop]);
-      tiles->total *= tiles->counts[loop];
-    }
+  tiles->stray_lanes = (uint32_t *) context->allocate (
+      context, warps * (tiles->steps * sizeof (uint32_t) + sizeof (uint16_t)));
+  tiles->stray_steps = (uint16_t *) (tiles->stray_lanes + warps * tiles->steps);
+  return tiles->stray_lanes;
 }
 
 static GtTunedKernel
@@ -125,8 +137,14 @@ choose_kernel (const GtSamplePlan *plan)
 {
   /* A handful of points for each image would leave most of a block idle. */
   if (plan->width == 0 || plan->channels > INT32_MAX || gt_loop_size (&plan->points) < 8)
-    return NULL;
-  if (plan->mode == GT_SAMPLE_PUSH)
+    return {};
+  if (plan->mode < GT_SAMPLE_PULL)
+#if GT_REAL_BITS == 32
+    return gt_choose_pick (plan);
+#else
+    return {};
+#endif
+  if (plan->mode >= GT_SAMPLE_PUSH)
     return GT_PER_REAL (gt_choose_push) (plan);
   return plan->mode == GT_SAMPLE_GRAD ? GT_PER_REAL (gt_choose_grad) (plan)
                                       : GT_PER_REAL (gt_choose_pull) (plan);
@@ -138,31 +156,24 @@ GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtT
   const int64_t points = gt_loop_size (&plan->points), count = points * gt_loop_size (&plan->batch);
   const GtTunedKernel kernel = choose_kernel (plan);
 
-  tiles.sink.image = (GtReal *) plan->image;
-  if (!kernel)
+  tiles.sink.image = (GtReal *) (plan->sums ? plan->sums : plan->image);
+  if (!kernel.run || !gt_plan_tiles (plan, &kernel, &tiles))
     {
       gt_launch (context, sample_points, count, *plan, tiles, points, count);
       return;
     }
 
-  plan_tiles (plan, &tiles);
-  const size_t box_bytes = GT_PER_REAL (gt_takes_box) (plan) ? gt_plan_box (plan, &tiles) : 0;
-  tiles.strays = (uint8_t *) context->allocate (context, tiles.total * GT_BLOCK_THREADS);
-  if (!tiles.strays)
+  if (may_stray (plan) && !allocate_marks (context, &tiles))
     return;
-
-  const int64_t loads = gt_round_up (tiles.total * GT_BLOCK_THREADS / MARKS_PER_LOAD, GT_WARP);
-  for (; tiles.first < tiles.total; tiles.first += GT_MAX_BLOCKS)
-    gt_launch_blocks (context, kernel, tiles.total - tiles.first,
-                      dim3 (tiles.threads[2], tiles.threads[1], tiles.threads[0]), box_bytes, *plan,
-                      tiles);
-  gt_launch (context, sample_strays, loads, *plan, tiles, loads);
+  do
+    run_piece (context, plan, &kernel, gt_open_piece (plan, tiles));
+  while (gt_next_piece (plan, &tiles));
 }
 
 void
 GT_PER_REAL (gt_cuda_sample) (GtContext *context, const GtSamplePlan *plan)
 {
-  if (plan->mode == GT_SAMPLE_BACKWARD)
+  if (plan->mode == GT_SAMPLE_BACKWARD && !choose_kernel (plan).run)
     for (GtSampleMode mode : { GT_SAMPLE_PUSH, GT_SAMPLE_GRAD })
       {
         const GtSamplePlan half = gt_backward_half (plan, mode);

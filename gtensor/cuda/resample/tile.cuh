@@ -1,5 +1,5 @@
 /* A block of a tuned kernel takes a compact tile of points, so that its reads share cache lines
- * whatever the angle. */
+ * whatever the angle. Each thread walks a few steps along one axis of the tile. */
 
 #pragma once
 
@@ -9,7 +9,72 @@
 
 #define GT_DEVICE_INLINE static __device__ __forceinline__ __attribute__ ((unused))
 
-#define GT_WALK_STEPS 8
+#define GT_MAX_STEPS 16
+#define GT_BLOCK_WARPS (GT_BLOCK_THREADS / GT_WARP)
+
+/* The loops over points, and then the innermost one of the batch. */
+#define GT_TILED_LOOPS (GT_TUNED_RANK + 1)
+
+/* One launch covers a piece of the plan in which all offsets fit in 32 bits, which halves the
+ * registers and arithmetic that they take. */
+typedef struct
+{
+  int threads[GT_TUNED_RANK]; /* powers of two */
+  int shape[GT_TILED_LOOPS];  /* of a tile */
+  int32_t strides[GT_LOOP_OPERANDS][GT_TILED_LOOPS];
+
+  /* The piece. */
+  int64_t first[GT_TILED_LOOPS]; /* its first point and item */
+  int32_t lengths[GT_TILED_LOOPS];
+  uint32_t counts[GT_TILED_LOOPS]; /* of tiles */
+  uint32_t inverse_count;          /* 2^31 / counts[0], rounded up */
+  char *image, *values;
+  const void *components[GT_TUNED_RANK]; /* of a grid; the first is also for matrices */
+  GtReal *gradients[GT_TUNED_RANK];
+
+  /* A thread's steps, and what each adds. */
+  int steps;
+  int walked;
+  int stride_bits;
+  int index_steps[GT_TUNED_RANK];
+  int32_t value_step, coordinate_step;
+  int64_t origin_steps[GT_TUNED_RANK]; /* of the plan's own matrix, or of displaced cells */
+  int32_t own_index[GT_TUNED_RANK][GT_TUNED_RANK]; /* 1 where an axis is displaced from a loop */
+
+  /* The plan's numbers in the precision of the kernel. */
+  GtReal scales[GT_TUNED_RANK], centres[GT_TUNED_RANK];
+  GtReal fill, tap_fill;
+
+  int box[GT_TUNED_RANK]; /* zeros if the image is read where it is */
+
+  /* For each warp, the steps at which it has strays; for each of those, the lanes. NULL if no
+   * point can stray. */
+  uint16_t *stray_steps;
+  uint32_t *stray_lanes;
+
+  GtSink sink;
+  const double *exact_scale; /* with sink.exact */
+} GtTiles;
+
+typedef struct
+{
+  void (*run) (GtSamplePlan plan, GtTiles tiles); /* NULL if no kernel suits the plan */
+  int steps;                                      /* the most that a thread takes, */
+  bool stages; /* whether the result goes through shared memory, */
+  bool boxes;  /* and whether the image may */
+} GtTunedKernel;
+
+GtTunedKernel GT_PER_REAL (gt_choose_pull) (const GtSamplePlan *plan);
+GtTunedKernel GT_PER_REAL (gt_choose_grad) (const GtSamplePlan *plan);
+GtTunedKernel GT_PER_REAL (gt_choose_push) (const GtSamplePlan *plan);
+
+/* The same, for plans that work in float. */
+GtTunedKernel gt_choose_pick (const GtSamplePlan *plan);
+GtTunedKernel gt_choose_pooled_push (const GtSamplePlan *plan);
+
+/* Runs a sampling plan with the sink that `tiles` has. */
+void GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtTiles tiles);
+void GT_PER_REAL (gt_push_exactly) (GtContext *context, const GtSamplePlan *plan);
 
 /* Hides how a value was computed. Otherwise nvcc redoes its 64-bit arithmetic at every use. */
 template <typename Wide>
@@ -20,45 +85,21 @@ gt_settled (Wide value)
   return value;
 }
 
-typedef struct
+/* Otherwise nvcc turns an offset in a loop into a pointer for each use, at two registers each. */
+GT_DEVICE_INLINE int32_t
+gt_settled (int32_t value)
 {
-  int threads[GT_TUNED_RANK]; /* powers of two */
-  int shape[GT_TUNED_RANK];
-  int64_t counts[GT_TUNED_RANK];
-  int64_t total; /* over the whole batch */
-  int64_t first; /* of this launch */
-  int walked;    /* the loop that threads step along */
-
-  int box[GT_TUNED_RANK]; /* zeros if the image is read where it is */
-
-  uint8_t *strays; /* for each thread of each tile, a bit for each step */
-  GtSink sink;
-  const double *exact_scale; /* with sink.exact */
-} GtTiles;
-
-typedef void (*GtTunedKernel) (GtSamplePlan plan, GtTiles tiles);
-
-/* Whether the plan's result is rows of three dense bytes, for a kernel that stages them. */
-static inline bool
-gt_stages_result (const GtSamplePlan *plan)
-{
-  return plan->mode == GT_SAMPLE_PULL && gt_dtype_size (plan->value_dtype) == 1
-         && plan->channels == 3 && plan->value_channel_stride == 1
-         && plan->points.strides[GT_SAMPLE_VALUES][2] == 3 && plan->points.shape[0] == 1
-         && plan->points.shape[1] > 8;
+  asm("" : "+r"(value));
+  return value;
 }
 
-/* Whether the kernel for a plan can read from a box. */
-bool GT_PER_REAL (gt_takes_box) (const GtSamplePlan *plan);
-
-/* NULL if none suits the plan. */
-GtTunedKernel GT_PER_REAL (gt_choose_pull) (const GtSamplePlan *plan);
-GtTunedKernel GT_PER_REAL (gt_choose_grad) (const GtSamplePlan *plan);
-GtTunedKernel GT_PER_REAL (gt_choose_push) (const GtSamplePlan *plan);
-
-/* Runs a sampling plan with the sink that `tiles` has. */
-void GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtTiles tiles);
-void GT_PER_REAL (gt_push_exactly) (GtContext *context, const GtSamplePlan *plan);
+/* The opposite: what follows from this is computed anew, and holds no registers until then. */
+GT_DEVICE_INLINE uint3
+gt_afresh (uint3 place)
+{
+  asm volatile("" : "+r"(place.x), "+r"(place.y), "+r"(place.z));
+  return place;
+}
 
 GT_DEVICE_INLINE GtSink
 gt_tiles_sink (const GtTiles *tiles)
@@ -70,83 +111,74 @@ gt_tiles_sink (const GtTiles *tiles)
   return sink;
 }
 
-/* Gives a thread's first point in a tile, and returns the tile's item of the batch. */
-GT_DEVICE_INLINE int64_t
-gt_first_point (const GtTiles *tiles, int64_t tile, int3 thread, int64_t *index)
+GT_INLINE void
+gt_move_sink (GtSink *sink, int64_t offset)
 {
-  index[2] = gt_take_digit (&tile, tiles->counts[2]) * tiles->shape[2] + thread.x;
-  index[1] = gt_take_digit (&tile, tiles->counts[1]) * tiles->shape[1] + thread.y;
-  index[0] = gt_take_digit (&tile, tiles->counts[0]) * tiles->shape[0] + thread.z;
-  return tile;
+  sink->image += offset;
+  if (sink->exact)
+    sink->exact += offset;
 }
 
-/* A first point and how to go on from it: that of a tile, or of one thread's walk. */
+GT_DEVICE_INLINE int
+gt_thread_in_block (void)
+{
+  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+GT_DEVICE_INLINE uint3
+gt_thread_at (const GtTiles *tiles, unsigned number)
+{
+  const unsigned row = number >> (__ffs (tiles->threads[2]) - 1);
+
+  return make_uint3 (number & (tiles->threads[2] - 1), row & (tiles->threads[1] - 1),
+                     row >> (__ffs (tiles->threads[1]) - 1));
+}
+
+/* Where a thread is in the piece, and how many steps it has before the points end. */
 typedef struct
 {
-  int64_t offsets[GT_LOOP_OPERANDS];
-  GtMatrixEntry origins[GT_TUNED_RANK]; /* coordinates, or for a grid what to add to its cells */
-} GtOrigin;
+  int32_t index[GT_TILED_LOOPS];
+  int32_t offsets[GT_LOOP_OPERANDS];
+  int steps;
+} GtWalk;
 
-typedef struct
+/* The outermost axis of blocks runs through the batch too. */
+GT_DEVICE_INLINE GtWalk
+gt_walk_in_tile (const GtTiles *tiles, uint3 block, uint3 thread, int step)
 {
-  GtOrigin origin;
-  GtMatrixEntry steps[GT_TUNED_RANK][GT_TUNED_RANK]; /* of each axis's origin along each loop */
-  int extents[GT_TUNED_RANK];
-} GtTile;
+  const uint32_t item = __umulhi (2 * block.z, tiles->inverse_count);
+  const uint32_t tile[] = { block.z - item * tiles->counts[0], block.y, block.x };
+  const uint32_t own[] = { thread.z, thread.y, thread.x };
+  GtWalk walk;
 
-/* This costs as much as several points, so one thread does it for its block. */
-static __device__ __noinline__ __attribute__ ((unused)) void
-gt_open_tile (const GtSamplePlan *plan, const GtTiles *tiles, int64_t number, GtTile *tile)
-{
-  const GtLoop *points = &plan->points;
-  int64_t index[GT_TUNED_RANK], offsets[GT_LOOP_OPERANDS];
-
-  gt_loop_offsets (&plan->batch, plan->batch.rank,
-                   gt_first_point (tiles, number, make_int3 (0, 0, 0), index), offsets);
-  const GtMatrixEntry *row = gt_matrix (plan, offsets[GT_SAMPLE_COORDINATES]);
-
+  walk.index[GT_TUNED_RANK] = item;
   GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
-    {
-      tile->extents[loop] = (int) GT_MIN (points->shape[loop] - index[loop], tiles->shape[loop]);
-      GT_UNROLLED_FOR (operand, GT_LOOP_OPERANDS)
-        offsets[operand] += index[loop] * points->strides[operand][loop];
-    }
+    walk.index[loop] =
+        tile[loop] * tiles->shape[loop] + own[loop] + step * tiles->index_steps[loop];
+
   GT_UNROLLED_FOR (operand, GT_LOOP_OPERANDS)
-    tile->origin.offsets[operand] = offsets[operand];
-
-  GT_ROLLED
-  for (int d = 0; d < plan->rank; d++, row += GT_TUNED_RANK + 1)
     {
-      const GtSampleAxis *axis = &plan->axes[d];
-      GtMatrixEntry own_index[GT_TUNED_RANK + 1];
+      uint32_t offset = item * tiles->strides[operand][GT_TUNED_RANK];
 
-      GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
-        {
-          own_index[loop].fixed = plan->source == GT_POINTS_DISPLACED && loop == axis->own_loop;
-          tile->steps[d][loop] = plan->source >= GT_POINTS_AFFINE ? row[loop] : own_index[loop];
-        }
-      own_index[GT_TUNED_RANK].fixed = axis->lead;
-
-      if (plan->source == GT_POINTS_AFFINE)
-        tile->origin.origins[d].real = gt_apply_real (row, GT_TUNED_RANK, index)
-                                       + (axis->order == 0 ? plan->tie_tolerance : 0);
-      else if (plan->source == GT_POINTS_FIXED_AFFINE)
-        tile->origin.origins[d].fixed = gt_apply_fixed (row, GT_TUNED_RANK, index);
-      else
-        tile->origin.origins[d].fixed = gt_apply_fixed (own_index, GT_TUNED_RANK, index);
+      GT_UNROLLED_FOR (loop, operand == GT_SAMPLE_IMAGE ? 0 : GT_TUNED_RANK)
+        offset += (uint32_t) walk.index[loop] * tiles->strides[operand][loop];
+      walk.offsets[operand] = offset;
     }
+
+  int32_t further[GT_TUNED_RANK];
+  GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
+    further[loop] = tiles->lengths[loop] - 1 - walk.index[loop];
+  const int32_t ahead = tiles->walked == 0   ? further[0]
+                        : tiles->walked == 1 ? further[1]
+                                             : further[2];
+  walk.steps = (further[0] | further[1] | further[2]) < 0
+                   ? 0
+                   : min ((ahead >> tiles->stride_bits) + 1, tiles->steps);
+  return walk;
 }
 
-GT_DEVICE_INLINE void
-gt_advance (const GtSamplePlan *plan, const GtTile *tile, GtOrigin *origin, int loop,
-            unsigned distance, int rank, GtPointSource source)
+GT_DEVICE_INLINE GtWalk
+gt_walk_of (const GtTiles *tiles, uint3 thread, int step)
 {
-  origin->offsets[GT_SAMPLE_VALUES] += plan->points.strides[GT_SAMPLE_VALUES][loop] * distance;
-  origin->offsets[GT_SAMPLE_COORDINATES] +=
-      plan->points.strides[GT_SAMPLE_COORDINATES][loop] * distance;
-  GT_UNROLLED_FOR (d, rank)
-    if (source == GT_POINTS_AFFINE)
-      origin->origins[d].real += tile->steps[d][loop].real * distance;
-    else
-      origin->origins[d].fixed += tile->steps[d][loop].fixed * distance;
+  return gt_walk_in_tile (tiles, gt_afresh (blockIdx), gt_afresh (thread), step);
 }

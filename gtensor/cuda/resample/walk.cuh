@@ -1,271 +1,236 @@
-/* How tuned kernels go through a tile: each thread walks a few steps along one axis of it. Threads
- * only mark their strays; a second kernel finishes those, which keeps the general code out of every
- * tuned kernel. */
+/* How tuned kernels go through a tile.
+ *
+ * A lean kernel first takes all its steps without the code for borders, which needs few registers,
+ * so that many warps hide each other's latency. It then goes back for what that left. Threads only
+ * mark their strays; a second kernel finishes those, which keeps the general code out of these. */
 
 #pragma once
 
-#include "gtensor/cuda/resample/box.cuh"
+#include "gtensor/cuda/resample/point.cuh"
 
-typedef struct
-{
-  int32_t cells[GT_TUNED_RANK];
-  GtReal fractions[GT_TUNED_RANK];
-  int64_t image, values, coordinates; /* offsets */
-  const int32_t *box_origin;          /* NULL unless the block has a box */
-  bool may_overflow;
-  void *staged; /* where in shared memory the values go, if the kernel stages them */
-} GtPoint;
+/* Each of these calls `visit` for the points of this thread, and returns a bit for each step at
+ * which that gave false. */
 
-/* `order` is that of every axis, or -1 if only the plan knows. */
-GT_DEVICE_INLINE GtPoint
-gt_locate_point (const GtSamplePlan *plan, const GtOrigin *at, int rank, int order,
-                 GtPointSource source, bool grid_is_double)
-{
-  GtPoint point;
-
-  point.may_overflow = source != GT_POINTS_FIXED_AFFINE;
-  point.image = at->offsets[GT_SAMPLE_IMAGE];
-  point.values = at->offsets[GT_SAMPLE_VALUES];
-  point.coordinates = at->offsets[GT_SAMPLE_COORDINATES];
-  GT_UNROLLED_FOR (d, rank)
-    {
-      const GtSampleAxis *axis = &plan->axes[d];
-      const int size = grid_is_double ? sizeof (double) : sizeof (float);
-      const char *entry =
-          gt_settled ((const char *) plan->coordinates + axis->component_offset * size)
-          + point.coordinates * size;
-      const int axis_order = order < 0 ? axis->order : order;
-
-      if (source == GT_POINTS_FIXED_AFFINE)
-        point.cells[d] = gt_split_fixed (at->origins[d].fixed, &point.fractions[d]);
-      else if (source == GT_POINTS_AFFINE || grid_is_double)
-        {
-          double x = source == GT_POINTS_AFFINE
-                         ? at->origins[d].real
-                         : gt_denormalize_double (axis, __ldg ((const double *) entry));
-          double whole = gt_split_double (x, axis_order, &point.fractions[d]);
-          point.cells[d] =
-              gt_narrow_double (whole)
-              + (source == GT_POINTS_AFFINE ? axis->lead : (int32_t) at->origins[d].fixed);
-        }
-      else
-        {
-          GtReal whole = gt_split_real (gt_denormalize_real (axis, __ldg ((const float *) entry)),
-                                        axis_order, &point.fractions[d]);
-          point.cells[d] = gt_narrow_real (whole) + (int32_t) at->origins[d].fixed;
-        }
-    }
-  return point;
-}
-
-typedef struct
-{
-  GtReal weights[GT_TUNED_RANK][GT_MAX_TAPS];
-  int32_t offset;
-  bool summed; /* neither outside nor a stray */
-  bool stray;
-  GtReal lost;
-} GtTapWindow;
-
-/* Unless it `folds`, a point at a border is left as a stray. The offset is always safe to read. */
-GT_DEVICE_INLINE GtTapWindow
-gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int width, int order,
-                bool derivative, bool folds)
-{
-  GtTapWindow window;
-  uint32_t offset = 0;
-  bool inner = true, misses = false;
-
-  window.lost = 0;
-  GT_UNROLLED_FOR (d, rank)
-    {
-      const GtSampleAxis *axis = &plan->axes[d];
-
-      gt_spline_weights (order < 0 ? axis->order : order, width, derivative, point->fractions[d],
-                         window.weights[d], 1);
-      inner &= gt_cell_is_inner (axis, point->cells[d]);
-      misses |= point->may_overflow
-                    ? gt_misses_axis (axis, point->cells[d], point->cells[d])
-                    : (point->cells[d] < axis->first_hit) | (point->cells[d] > axis->last_hit);
-      offset += (uint32_t) point->cells[d] * (uint32_t) axis->stride;
-    }
-
-  window.offset = inner ? offset : 0;
-  window.summed = inner;
-  window.stray = !inner & !misses;
-  if (!folds || !window.stray)
-    return window;
-
-  window.offset = offset;
-  int32_t flags = 0;
-  GT_UNROLLED_FOR (d, rank)
-    if (!gt_cell_is_inner (&plan->axes[d], point->cells[d]))
-      {
-        const GtSampleAxis *axis = &plan->axes[d];
-        GtReal lost;
-        int32_t start = gt_fold_window (*axis, axis->extension.period > 0, width, point->cells[d],
-                                        point->fractions[d], window.weights[d], 1, &lost, &flags);
-
-        window.offset += (uint32_t) (start - point->cells[d]) * (uint32_t) axis->stride;
-        window.lost = gt_combine_lost (window.lost, lost);
-      }
-  flags |= window.lost != 0 && gt_lost_weight_strays (plan) ? GT_POINT_STRAY : 0;
-  window.summed = flags == 0;
-  window.stray = flags == GT_POINT_STRAY;
-  return window;
-}
-
-GT_DEVICE_INLINE GtReal
-gt_window_weight (const GtTapWindow *window, int axis, int tap)
-{
-  return axis < 0 ? 1 : window->weights[GT_MAX (axis, 0)][tap];
-}
-
-/* Lets a loop over planes that is not unrolled find each weight in turn at tap 0, in a register. */
-GT_DEVICE_INLINE void
-gt_next_plane (GtTapWindow *window, int rank, int width)
-{
-  const GtReal first = window->weights[0][0];
-
-  GT_UNROLLED_FOR (k, rank > 2 ? width : 0)
-    window->weights[0][k] =
-        k + 1 < width ? window->weights[0][GT_MIN (k + 1, GT_MAX_TAPS - 1)] : first;
-}
-
-/* Rows of bytes that are not whole words go through shared memory, so that they are written once.
- * The tile is one plane, walked along its rows. A row there has its place's alignment. */
-enum
-{
-  GT_STAGED_SIDE = 16,
-  GT_STAGED_PIXEL = 3,
-  GT_STAGED_PITCH = GT_STAGED_SIDE * GT_WALK_STEPS * GT_STAGED_PIXEL + 4,
-};
-
-GT_DEVICE_INLINE void
-gt_write_staged_row (char *row, const char *staged, int size)
-{
-  const int head = GT_MIN ((int) (-(uintptr_t) row % 4), size), tail = head + (size - head) / 4 * 4;
-
-  GT_ROLLED
-  for (int i = head + 4 * threadIdx.x; i < tail; i += 4 * GT_STAGED_SIDE)
-    *(uint32_t *) (row + i) = *(const uint32_t *) (staged + i);
-
-  const int edge = threadIdx.x < 4 ? threadIdx.x : tail + threadIdx.x - 4;
-  if (edge < (threadIdx.x < 4 ? head : size))
-    row[edge] = staged[edge];
-}
-
-/* A Visit has `rank`, `order` (-1 unless it is lean), `unroll`, `stages`, `boxes`, and a function
- * `point` that returns false for a stray. Lean ones first take all their steps without the code for
- * borders, which lets the loads of several steps overlap, and then go back for what that left. */
-template <typename Visit>
+/* Unless `unroll` is 0, a warp that stays inside the image has a loop with no tests. */
+template <int rank, int unroll, typename Function>
 GT_DEVICE_INLINE unsigned
-gt_walk (const GtSamplePlan *plan, const GtTiles *tiles, const GtTile *tile, char *staged,
-         const int32_t *box_origin, GtPointSource source, bool grid_is_double)
+gt_walk_matrix (const GtSamplePlan *plan, const GtTiles *tiles, bool own_matrix, Function visit)
 {
-  const int walked = tiles->walked, stride = tiles->threads[walked];
-  const int own[GT_TUNED_RANK] = { (int) threadIdx.z, (int) threadIdx.y, (int) threadIdx.x };
-  GtOrigin origin = tile->origin;
-  bool inside = true;
+  const GtWalk walk = gt_walk_of (tiles, threadIdx, 0);
+  GtPoint point = gt_point_at (&walk, threadIdx, 0);
+  const GtMatrixEntry *matrix =
+      own_matrix ? plan->matrix : (const GtMatrixEntry *) tiles->components[0] + point.coordinates;
+  int64_t at[rank], change[rank];
+  bool stays_inner = true;
+  unsigned left = 0;
 
-  GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
+  GT_UNROLLED_FOR (d, rank)
     {
-      gt_advance (plan, tile, &origin, loop, own[loop], Visit::rank, source);
-      inside &= own[loop] < tile->extents[loop];
+      at[d] = gt_fixed_coordinate (tiles, matrix, &walk, d);
+      change[d] = own_matrix ? tiles->origin_steps[d]
+                             : matrix[d * (GT_TUNED_RANK + 1) + tiles->walked].fixed
+                                   * tiles->threads[tiles->walked];
+      stays_inner &= gt_cell_is_inner (&plan->axes[d], at[d] >> GT_FIXED_BITS)
+                     & gt_cell_is_inner (&plan->axes[d],
+                                         (at[d] + change[d] * (tiles->steps - 1)) >> GT_FIXED_BITS);
     }
 
-  const int left = tile->extents[walked] - (walked == 0 ? own[0] : walked == 1 ? own[1] : own[2]);
-  const int steps = inside ? (left + stride - 1) >> (31 - __clz (stride)) : 0;
-  auto visit = [&] (const GtOrigin *at, int step, bool folds) {
-    GtPoint point = gt_locate_point (plan, at, Visit::rank, Visit::order, source, grid_is_double);
-
-    point.box_origin = box_origin;
-    point.staged = staged + (own[2] + step * GT_STAGED_SIDE) * GT_STAGED_PIXEL;
-    return Visit::point (plan, tiles, &point, folds) ? 0U : 1U << step;
+  auto take_step = [&] (bool is_inner) {
+    point.is_inner = is_inner;
+    GT_UNROLLED_FOR (d, rank)
+      {
+        point.cells[d] = gt_split_fixed (at[d], &point.fractions[d]);
+        point.coarse_fractions[d] =
+            (uint32_t) (at[d] >> (GT_FIXED_BITS - GT_COARSE_BITS)) % (1 << GT_COARSE_BITS);
+        at[d] = gt_settled (at[d] + change[d]);
+      }
+    left |= visit (&point) ? 0U : 1U << point.step;
+    point.values = gt_settled (point.values + tiles->value_step);
   };
 
-  unsigned pending = (1U << steps) - 1, strays = 0;
-  if (Visit::order >= 0 && (steps == GT_WALK_STEPS || Visit::unroll == 1))
-    {
-      GtOrigin at = origin, change = {};
-
-      gt_advance (plan, tile, &change, walked, stride, Visit::rank, source);
-      pending = 0;
-#pragma unroll Visit::unroll
-      for (int step = 0; step < (Visit::unroll == 1 ? steps : GT_WALK_STEPS); step++)
-        {
-          pending |= visit (&at, step, false);
-          at.offsets[GT_SAMPLE_VALUES] += gt_settled (change.offsets[GT_SAMPLE_VALUES]);
-          at.offsets[GT_SAMPLE_COORDINATES] += gt_settled (change.offsets[GT_SAMPLE_COORDINATES]);
-          GT_UNROLLED_FOR (d, Visit::rank)
-            at.origins[d].fixed += gt_settled (change.origins[d].fixed);
-        }
-    }
-
-  for (; pending; pending &= pending - 1)
-    {
-      const int step = __ffs (pending) - 1;
-      GtOrigin at = origin;
-
-      gt_advance (plan, tile, &at, walked, step * stride, Visit::rank, source);
-      strays |= visit (&at, step, true);
-    }
-  return strays;
-}
-
-template <typename Visit>
-static __global__ void
-GT_LAUNCH_BOUNDS (GT_BLOCK_THREADS, Visit::blocks)
-    gt_tuned_kernel (const __grid_constant__ GtSamplePlan plan,
-                     const __grid_constant__ GtTiles tiles)
-{
-  __shared__ GtTile shared_tile;
-  __shared__ __align__ (4) char rows[Visit::stages ? GT_STAGED_SIDE * GT_STAGED_PITCH : 4];
-  const int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-  const int64_t number = tiles.first + blockIdx.x;
-  const GtTile *tile = &shared_tile;
-  unsigned strays;
-
-  if (thread == 0)
-    gt_open_tile (&plan, &tiles, number, &shared_tile);
-  __syncthreads ();
-
-  char *row = (char *) plan.values + tile->origin.offsets[GT_SAMPLE_VALUES]
-              + threadIdx.y * plan.points.strides[GT_SAMPLE_VALUES][1];
-  char *staged = rows + threadIdx.y * GT_STAGED_PITCH + (uintptr_t) row % 4;
-
-  if (Visit::boxes && tiles.box[0])
-    {
-      const int32_t box_origin = gt_load_box (&plan, &tiles, tile, thread);
-      strays =
-          gt_walk<Visit> (&plan, &tiles, tile, staged, &box_origin, GT_POINTS_FIXED_AFFINE, false);
-    }
-  else if (Visit::order < 0)
-    strays = gt_walk<Visit> (&plan, &tiles, tile, staged, NULL, plan.source, plan.grid_is_double);
-  else if (plan.source == GT_POINTS_FIXED_AFFINE)
-    strays = gt_walk<Visit> (&plan, &tiles, tile, staged, NULL, GT_POINTS_FIXED_AFFINE, false);
+  if (unroll > 0 && __all_sync (GT_WHOLE_WARP, stays_inner))
+#pragma unroll(unroll > 0 ? unroll : 1)
+    for (; point.step < walk.steps; point.step++)
+      take_step (true);
   else
-    strays = gt_walk<Visit> (&plan, &tiles, tile, staged, NULL, GT_POINTS_GRID, false);
-  tiles.strays[number * GT_BLOCK_THREADS + thread] = (uint8_t) strays;
-
-  if (Visit::stages)
-    {
-      __syncwarp ();
-      if (threadIdx.y < tile->extents[1])
-        gt_write_staged_row (row, staged, tile->extents[2] * GT_STAGED_PIXEL);
-    }
+#pragma unroll 1
+    for (; point.step < walk.steps; point.step++)
+      take_step (false);
+  return left;
 }
 
-/* What most Visits have. Fewer registers let more blocks hide each other's latency. */
+template <int rank, int order, typename Function>
+GT_DEVICE_INLINE unsigned
+gt_walk_grid (const GtSamplePlan *plan, const GtTiles *tiles, bool displaced, Function visit)
+{
+  const GtWalk walk = gt_walk_of (tiles, threadIdx, 0);
+  GtPoint point = gt_point_at (&walk, threadIdx, 0);
+  int32_t origins[rank];
+  float entries[rank];
+  unsigned left = 0;
+
+  if (walk.steps == 0)
+    return 0;
+  GT_UNROLLED_FOR (d, rank)
+    {
+      origins[d] = !displaced ? plan->axes[d].lead : gt_cell_origin (plan, tiles, &walk, d);
+      entries[d] = gt_load_entry<float> (tiles, point.coordinates, d);
+    }
+
+  GT_ROLLED
+  for (; point.step < walk.steps; point.step++)
+    {
+      const int32_t next = gt_settled (point.coordinates + tiles->coordinate_step);
+
+      /* The next entries are on their way while this point's samples are. */
+      GT_UNROLLED_FOR (d, rank)
+        {
+          point.cells[d] =
+              gt_split_entry (tiles, d, order, entries[d], &point.fractions[d]) + origins[d];
+          point.coarse_fractions[d] = (uint32_t) (point.fractions[d] * (1 << GT_COARSE_BITS));
+          origins[d] += displaced ? (int32_t) tiles->origin_steps[d] : 0;
+          if (point.step + 1 < walk.steps)
+            entries[d] = gt_load_entry<float> (tiles, next, d);
+        }
+      left |= visit (&point) ? 0U : 1U << point.step;
+      point.values = gt_settled (point.values + tiles->value_step);
+      point.coordinates = next;
+    }
+  return left;
+}
+
+template <typename Visit, typename Function>
+GT_DEVICE_INLINE unsigned
+gt_walk (const GtSamplePlan *plan, const GtTiles *tiles, Function visit)
+{
+  if (plan->source == GT_POINTS_GRID)
+    return gt_walk_grid<Visit::rank, Visit::order> (plan, tiles, false, visit);
+  if (plan->source == GT_POINTS_DISPLACED || !Visit::takes_matrices)
+    return gt_walk_grid<Visit::rank, Visit::order> (plan, tiles, true, visit);
+  if (plan->coordinates)
+    return gt_walk_matrix<Visit::rank, 0> (plan, tiles, false, visit);
+  return gt_walk_matrix<Visit::rank, Visit::unroll> (plan, tiles, true, visit);
+}
+
+enum
+{
+  GT_MOST_SHARED_STEPS = 4 * GT_WARP,
+};
+
+/* Lists a warp's steps in `queue` if they are few, and returns how many there are. */
+GT_DEVICE_INLINE int
+gt_queue_steps (uint16_t *queue, unsigned steps, int lane)
+{
+  int end = __popc (steps);
+
+  GT_UNROLLED_FOR (level, 5)
+    {
+      const int before = __shfl_up_sync (GT_WHOLE_WARP, end, 1 << level);
+      end += lane >= 1 << level ? before : 0;
+    }
+
+  const int total = __shfl_sync (GT_WHOLE_WARP, end, GT_WARP - 1);
+  for (; steps && total <= GT_MOST_SHARED_STEPS; steps &= steps - 1)
+    queue[--end] = lane * GT_MAX_STEPS + __ffs (steps) - 1;
+  return total;
+}
+
+/* Visits the steps that are `left`, and marks the strays. A border mostly falls to a few lanes, so
+ * the warp shares their steps out. */
+template <typename Visit>
+GT_DEVICE_INLINE void
+gt_second_pass (const GtSamplePlan *plan, const GtTiles *tiles, unsigned left)
+{
+  __shared__ uint16_t queues[GT_BLOCK_WARPS][GT_MOST_SHARED_STEPS];
+  __shared__ unsigned stray_lanes[GT_BLOCK_WARPS][GT_MAX_STEPS];
+  const int thread = gt_thread_in_block (), warp = thread / GT_WARP, lane = thread % GT_WARP;
+  const uint32_t mark =
+      ((blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x) * GT_BLOCK_WARPS + warp;
+  unsigned stray_steps = 0;
+
+  if (__any_sync (GT_WHOLE_WARP, left))
+    {
+      const int total = gt_queue_steps (queues[warp], left, lane);
+      const bool shares = total <= GT_MOST_SHARED_STEPS;
+
+      if (lane < GT_MAX_STEPS)
+        stray_lanes[warp][lane] = 0;
+      __syncwarp ();
+      for (left = shares ? (1U << (total - lane + GT_WARP - 1) / GT_WARP) - 1 : left; left;
+           left &= left - 1)
+        {
+          const int turn = __ffs (left) - 1;
+          const unsigned task =
+              shares ? queues[warp][turn * GT_WARP + lane] : lane * GT_MAX_STEPS + turn;
+          const GtPoint point = gt_locate_step (
+              plan, tiles, gt_thread_at (tiles, warp * GT_WARP + task / GT_MAX_STEPS),
+              task % GT_MAX_STEPS, Visit::rank, Visit::order, Visit::order < 0);
+
+          if (!Visit::point (plan, tiles, &point, true))
+            atomicOr (&stray_lanes[warp][task % GT_MAX_STEPS], 1U << task / GT_MAX_STEPS);
+        }
+      __syncwarp ();
+
+      const unsigned lanes = lane < GT_MAX_STEPS ? stray_lanes[warp][lane] : 0;
+      if (lanes)
+        tiles->stray_lanes[mark * tiles->steps + lane] = lanes;
+      stray_steps = __ballot_sync (GT_WHOLE_WARP, lanes);
+    }
+  if (lane == 0 && tiles->stray_steps)
+    tiles->stray_steps[mark] = (uint16_t) stray_steps;
+}
+
+/* What most Visits have. One adds a function `point`, which returns false for a stray, or for any
+ * point at a border unless it `folds`. */
 template <int RANK, int WIDTH, bool lean> struct GtVisit
 {
   static constexpr int rank = RANK;
   static constexpr int order = lean ? WIDTH - 1 : -1;
-  static constexpr int unroll = WIDTH == 1 ? GT_WALK_STEPS : WIDTH == 2 ? 4 : 1;
-  static constexpr int blocks = GT_REAL_BITS == 64 ? 2 : WIDTH == 1 ? 5 : WIDTH <= 4 ? 4 : 3;
+  static constexpr int unroll = WIDTH == 2 ? 1 : 0;
+  static constexpr int steps = WIDTH <= 2 ? GT_MAX_STEPS : 8;
+  static constexpr int blocks = GT_REAL_BITS == 64 ? 2 : WIDTH > 4 ? 3 : WIDTH > 2 || !lean ? 4 : 8;
+  static constexpr bool takes_matrices = true;
   static constexpr bool stages = false;
   static constexpr bool boxes = false;
+
+  /* Returns the steps that are still to do. */
+  template <typename Visit>
+  GT_DEVICE_INLINE unsigned
+  first_pass (const GtSamplePlan *plan, const GtTiles *tiles)
+  {
+    if constexpr (lean)
+      return gt_walk<Visit> (plan, tiles, [=] (const GtPoint *point) {
+        return Visit::point (plan, tiles, point, false);
+      });
+    else
+      return (1U << gt_walk_of (tiles, threadIdx, 0).steps) - 1;
+  }
+
+  GT_DEVICE_INLINE void
+  finish (const GtSamplePlan *plan, const GtTiles *tiles)
+  {
+  }
 };
+
+template <typename Visit>
+static __global__ void
+GT_LAUNCH_BOUNDS (GT_BLOCK_THREADS, Visit::blocks)
+    gt_walk_tiles (const __grid_constant__ GtSamplePlan plan, const __grid_constant__ GtTiles tiles)
+{
+  const unsigned left = Visit::template first_pass<Visit> (&plan, &tiles);
+
+  /* Another lane may now overwrite what this one wrote. */
+  __syncwarp ();
+  gt_second_pass<Visit> (&plan, &tiles, left);
+  Visit::finish (&plan, &tiles);
+}
+
+template <typename Visit>
+static GtTunedKernel
+gt_tuned_kernel (void)
+{
+  return { gt_walk_tiles<Visit>, Visit::steps, Visit::stages, Visit::boxes };
+}
 
 /* Whether a lean kernel can take the plan's points, and all axes have this order. */
 static inline bool

@@ -120,8 +120,7 @@ choose_width (const GtSamplePlan *plan, int highest_order)
 {
   int width = plan->mode == GT_SAMPLE_PICK ? 1 : highest_order / 2 * 2 + 2;
   gint64 reach = 0;
-  gboolean tuned =
-      plan->rank <= GT_TUNED_RANK && plan->points.rank == GT_TUNED_RANK && !plan->add_to_gradient;
+  gboolean tuned = plan->rank <= GT_TUNED_RANK && plan->points.rank == GT_TUNED_RANK;
 
   for (int d = 0; d < plan->rank && tuned; d++)
     {
