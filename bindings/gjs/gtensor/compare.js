@@ -3,21 +3,25 @@
 import Gtensor from 'gi://Gtensor?version=1.0';
 
 import {asTensor, optional} from './convert.js';
-import {asInteger, asNumber, configured, refuseOthers} from './library.js';
+import {asInteger, asNumber, refuseOthers, shared} from './library.js';
 import {operation, step} from './operation.js';
 
 function test(method, args, {out = null, ...settings} = {}) {
-    return step(configured(Gtensor.Comparator, settings), method, [...args, out]);
+    return step(shared(Gtensor.Comparator, settings), method, [...args, out]);
 }
 
 /** The mask of `tensor symbol other`, where the symbol is one of == != < <= > >=. */
 export const [compare, compareAsync] = operation((tensor, symbol, other, options) => {
     const [, comparison] = Gtensor.comparison_parse(symbol);
-    return test('compare', [asTensor(tensor), comparison, asTensor(other)], options);
+    return typeof other === 'number'
+        ? test('compare_scalar', [asTensor(tensor), comparison, other], options)
+        : test('compare', [asTensor(tensor), comparison, asTensor(other)], options);
 });
 
 export const [inRange, inRangeAsync] = operation((tensor, low, high, options) =>
-    test('in_range', [asTensor(tensor), asTensor(low), asTensor(high)], options));
+    typeof low === 'number' && typeof high === 'number'
+        ? test('in_range_scalar', [asTensor(tensor), low, high], options)
+        : test('in_range', [asTensor(tensor), asTensor(low), asTensor(high)], options));
 
 function combining(method) {
     return operation((mask, other, options) =>

@@ -10,6 +10,8 @@ import {addOperations, nothing, operation, step} from './operation.js';
 
 const FAR = Number.MAX_SAFE_INTEGER;
 
+const idleIndexers = [];
+
 class Slice {
     constructor(start, stop, stride) {
         const [first, last] = stride < 0 ? [-1, -FAR] : [0, FAR];
@@ -44,44 +46,54 @@ function appendTerm(indexer, term) {
         indexer.append_tensor(asIntegerTensor(term));
 }
 
-function indexerOf(terms, settings = {}) {
-    if (!Array.isArray(terms))
-        throw new TypeError('an index is a list with a term for each axis, such as [0, \':\']');
-    const indexer = configured(Gtensor.Indexer, settings);
-    terms.forEach(term => appendTerm(indexer, term));
-    return indexer;
+/** A step of an indexer that `build` gives its terms. One without settings is used again. */
+function indexing(settings, build, method, args, finish = result => result) {
+    const isPlain = Object.keys(settings).length === 0;
+    const indexer = isPlain && idleIndexers.pop() || configured(Gtensor.Indexer, settings);
+
+    build(indexer);
+    return step(indexer, method, args, result => {
+        indexer.clear();
+        if (isPlain)
+            idleIndexers.push(indexer);
+        return finish(result);
+    });
 }
 
-function indexerOfRows(rows, fill, settings) {
-    const indexer = configured(Gtensor.Indexer, settings);
-    indexer.append_rows(asIntegerTensor(rows), asNumber('fill', fill));
-    return indexer;
+function byTerms(terms) {
+    if (!Array.isArray(terms))
+        throw new TypeError('an index is a list with a term for each axis, such as [0, \':\']');
+    return indexer => terms.forEach(term => appendTerm(indexer, term));
+}
+
+function byRows(rows, fill) {
+    return indexer => indexer.append_rows(asIntegerTensor(rows), asNumber('fill', fill));
 }
 
 addOperations(Gtensor.Tensor, {
     /** A term is an integer, a slice, '...', null for a new axis, or indices or a mask. */
     get(...terms) {
-        return step(indexerOf(terms), 'get', [this, null]);
+        return indexing({}, byTerms(terms), 'get', [this, null]);
     },
 
     set(terms, values) {
-        return step(indexerOf(terms), 'set', [this, asTensor(values)], nothing);
+        return indexing({}, byTerms(terms), 'set', [this, asTensor(values)], nothing);
     },
 });
 
 /** Adds to `tensor.get(...terms)` in place, all the values where an index repeats. */
-export const [indexAdd, indexAddAsync] = operation((tensor, terms, values, settings) =>
-    step(indexerOf(terms, settings), 'add', [tensor, asTensor(values)], nothing));
+export const [indexAdd, indexAddAsync] = operation((tensor, terms, values, settings = {}) =>
+    indexing(settings, byTerms(terms), 'add', [tensor, asTensor(values)], nothing));
 
 /** `tensor.get(rows)`, but a row number of -1 gives `fill`. */
 export const [take, takeAsync] = operation((tensor, rows, {fill = 0, out = null, ...rest} = {}) =>
-    step(indexerOfRows(rows, fill, rest), 'get', [asTensor(tensor), out]));
+    indexing(rest, byRows(rows, fill), 'get', [asTensor(tensor), out]));
 
 /** Combines values into the rows in place, skipping row numbers of -1. */
 export const [put, putAsync] = operation((tensor, rows, values, {reduce = 'set', ...rest} = {}) => {
     const reduction = member(Gtensor.Reduce, 'reduce', reduce === 'add' ? 'sum' : reduce);
     const args = [tensor, asTensor(values), reduction];
-    return step(indexerOfRows(rows, 0, rest), 'put', args, nothing);
+    return indexing(rest, byRows(rows, 0), 'put', args, nothing);
 });
 
 export const [nonzero, nonzeroAsync] = operation((tensor, {out = null, ...others} = {}) => {

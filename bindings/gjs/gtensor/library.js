@@ -3,7 +3,11 @@
 import GLib from 'gi://GLib';
 import Gtensor from 'gi://Gtensor?version=1.0';
 
+const MOST_SHARED = 256;
+
 const introspected = new Map();
+const members = new Map();
+const operators = new Map();
 
 /** Adds methods and getters to one of the library's classes. */
 export function extend(type, members) {
@@ -35,19 +39,19 @@ export function isPlainObject(value) {
     return value instanceof Object && Object.getPrototypeOf(value) === Object.prototype;
 }
 
-function memberNames(enumeration) {
-    return Object.keys(enumeration).filter(key => typeof enumeration[key] === 'number');
-}
-
 /** The member of an enumeration that a name such as 'float32' stands for. */
 export function member(enumeration, what, choice) {
-    const names = memberNames(enumeration);
-    const name = names.find(key => key.toLowerCase() === choice || enumeration[key] === choice);
-    if (!name) {
-        const choices = names.join(', ').toLowerCase();
-        throw valueError(`${what} must be one of ${choices}, not '${choice}'`);
+    if (!members.has(enumeration)) {
+        const all = Object.entries(enumeration).filter(([, value]) => typeof value === 'number');
+        members.set(enumeration, new Map(all.map(([name, value]) => [name.toLowerCase(), value])));
     }
-    return enumeration[name];
+
+    const byName = members.get(enumeration);
+    if (byName.has(choice))
+        return byName.get(choice);
+    if ([...byName.values()].includes(choice))
+        return choice;
+    throw valueError(`${what} must be one of ${[...byName.keys()].join(', ')}, not '${choice}'`);
 }
 
 export function asDtype(dtype) {
@@ -95,6 +99,20 @@ export function configured(type, settings) {
             operator.configure(name.replace(/[A-Z]/g, '-$&').toLowerCase(), String(value));
     }
     return operator;
+}
+
+/** The same for an operator that calls do not change. Making one costs more than a small call. */
+export function shared(type, settings) {
+    let key = '';
+    for (const name in settings)
+        key += `${name}=${settings[name]}\n`;
+
+    if (!operators.has(type) || operators.get(type).size > MOST_SHARED)
+        operators.set(type, new Map());
+    const known = operators.get(type);
+    if (!known.has(key))
+        known.set(key, configured(type, settings));
+    return known.get(key);
 }
 
 /** The names of the devices: 'cpu', and then any GPUs. */

@@ -20,14 +20,19 @@ function partsOf(value) {
     return Array.isArray(value) || isPlainObject(value) ? Object.values(value) : [];
 }
 
+function isHolder(value) {
+    return value instanceof Gtensor.Tensor || value instanceof Gtensor.Spline ||
+        value instanceof Gtensor.CoordinateMap;
+}
+
 /** The tensors, splines and maps that a value is, or is made of. */
-function holdersIn(value, seen = new Set()) {
-    if ([Gtensor.Tensor, Gtensor.Spline, Gtensor.CoordinateMap].some(type => value instanceof type))
+function holdersIn(value, seen) {
+    if (isHolder(value))
         return [value];
-    if (!(value instanceof Object) || seen.has(value))
+    if (!(value instanceof Object) || seen && seen.has(value))
         return [];
-    seen.add(value);
-    return partsOf(value).flatMap(part => holdersIn(part, seen));
+    const visited = (seen || new Set()).add(value);
+    return partsOf(value).flatMap(part => holdersIn(part, visited));
 }
 
 for (const type of [Gtensor.Image, Gtensor.PointCloud, Gtensor.Voxels]) {
@@ -52,11 +57,13 @@ export function keep(value) {
     return value;
 }
 
-/** Releases what a scope made, but for what is in `result`, which it lists. */
-function close(scope, result) {
-    const survivors = holdersIn(result).filter(holder => scope.delete(holder));
+/** Releases what a scope made, but for what is in `result`. That goes to the `heir`, if any. */
+function close(scope, result, heir) {
+    for (const holder of holdersIn(result)) {
+        if (scope.delete(holder) && heir)
+            heir.add(holder);
+    }
     scope.forEach(holder => holder.release());
-    return survivors;
 }
 
 /**
@@ -73,7 +80,7 @@ export function tidy(work) {
     } finally {
         scopes.pop();
         if (!(result instanceof Promise))
-            track(close(scope, result));
+            close(scope, result, scopes[scopes.length - 1]);
     }
     if (!(result instanceof Promise))
         return result;

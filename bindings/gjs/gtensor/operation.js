@@ -12,8 +12,10 @@ export function step(target, method, args, finish = result => result) {
 
 function runNow({target, method, args, finish}) {
     const result = callIntrospected(target, method, args);
-    const isNew = part => !args.includes(part);
-    track([result].flat().filter(isNew));
+    for (const part of Array.isArray(result) ? result : [result]) {
+        if (!args.includes(part))
+            track(part);
+    }
     return finish(result);
 }
 

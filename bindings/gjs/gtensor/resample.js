@@ -3,11 +3,11 @@
 import Gtensor from 'gi://Gtensor?version=1.0';
 
 import {asTensor, optional} from './convert.js';
-import {asInteger, asIntegers, asList, asNumber, configured, valueError} from './library.js';
+import {asInteger, asIntegers, asList, asNumber, shared, valueError} from './library.js';
 import {addOperations, named, operation, step} from './operation.js';
 
 function resampler(settings) {
-    return configured(Gtensor.Resampler, settings);
+    return shared(Gtensor.Resampler, settings);
 }
 
 /** A step of `method` for an image, or of `splineMethod` for a prefiltered one. */
