@@ -86,6 +86,22 @@ def test_wide_pictures(device, rng, shape, new_shape, dtype):
     reference.assert_close(got, reference.resize(image, new_shape), 1)
 
 
+@pytest.mark.parametrize("seed", range(9100, 9160))
+def test_enlarged_pictures_keep_a_nan_local(device, seed):
+    rng = np.random.default_rng(seed)
+    shape = 13, choose(rng, [3, 30, 401]), choose(rng, [1, 2, 3, 4, 7])
+    new_shape = 39, max(int(shape[1] * choose(rng, [0.6, 0.9, 1.3, 3])), 1)
+    image = random_array(rng, shape, choose(rng, ["float32", "float64"]))
+    settings = {"order": choose(rng, [1, 3, 5]), "bound": choose(rng, reference.BOUNDS)}
+    settings |= {"prefilter": False, "fill": choose(rng, [0, 5])}
+    got = gt.resize(on_device(image, device), new_shape, **settings)
+    reference.assert_close(got, reference.resize(image, new_shape, **settings))
+
+    image[6, 1] = np.nan
+    tripled = gt.resize(on_device(image, device), (39, 3 * shape[1])).numpy()
+    assert np.isnan(tripled).sum() == 5 * 5 * shape[2]
+
+
 @pytest.mark.parametrize("seed", range(9000, 9060))
 def test_bytes_are_rounded_almost_as_well_as_floats(device, seed):
     rng = np.random.default_rng(seed)
