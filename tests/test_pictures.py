@@ -272,3 +272,13 @@ def test_absurd_sizes_are_refused(photo, tmp_path):
     for name in ["a.png", "b.png", "a.jpg", "a.tif"]:
         with pytest.raises(OSError, match=f"{name}.*the header needs"):
             gt.load_image(tmp_path / name)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4, 8])
+@pytest.mark.parametrize("alphas", [b"", b"\x00\x80"])
+def test_a_png_palette_becomes_colours(rng, tmp_path, bits, alphas):
+    picture = PIL.Image.fromarray(rng.integers(0, 2**bits, (9, 13), np.uint8))
+    picture.putpalette(rng.bytes(3 << bits))
+    picture.save(tmp_path / "a.png", bits=bits, **({"transparency": alphas} if alphas else {}))
+    expected = PIL.Image.open(tmp_path / "a.png").convert("RGBA" if alphas else "RGB")
+    np.testing.assert_array_equal(gt.load(tmp_path / "a.png"), expected)

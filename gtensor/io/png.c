@@ -52,8 +52,13 @@ read_bytes (png_structp png, png_bytep data, size_t size)
     png_longjmp (png, 1);
 }
 
-/* Asks for whole bytes in the machine's order and for colours in place of a palette, except that
- * single bits stay packed. */
+static gboolean
+has_palette (png_structp png, png_infop info)
+{
+  return png_get_color_type (png, info) == PNG_COLOR_TYPE_PALETTE;
+}
+
+/* Asks for whole bytes in the machine's order, except that single bits of grey stay packed. */
 static GtensorDtype
 choose_dtype (png_structp png, png_infop info)
 {
@@ -63,10 +68,50 @@ choose_dtype (png_structp png, png_infop info)
       && !png_get_valid (png, info, PNG_INFO_tRNS))
     return GTENSOR_DTYPE_BOOL;
 
-  png_set_expand (png);
+  if (has_palette (png, info))
+    png_set_packing (png);
+  else
+    png_set_expand (png);
   if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
     png_set_swap (png);
   return depth == 16 ? GTENSOR_DTYPE_UINT16 : GTENSOR_DTYPE_UINT8;
+}
+
+static int
+count_channels (png_structp png, png_infop info)
+{
+  if (has_palette (png, info))
+    return png_get_valid (png, info, PNG_INFO_tRNS) ? 4 : 3;
+  return png_get_channels (png, info);
+}
+
+/* Replaces the indices at the start of each row by colours, faster than png_set_expand(). */
+static void
+apply_palette (png_structp png, png_infop info, guint8 *data, const gint64 *shape)
+{
+  guint8 table[256][4];
+  png_colorp colours = NULL;
+  png_bytep alphas = NULL;
+  int n_colours = 0, n_alphas = 0;
+
+  png_get_PLTE (png, info, &colours, &n_colours);
+  png_get_tRNS (png, info, &alphas, &n_alphas, NULL);
+  for (int i = 0; i < 256; i++)
+    {
+      png_color colour = i < n_colours ? colours[i] : (png_color){ 0 };
+
+      memcpy (table[i],
+              (guint8[]){ colour.red, colour.green, colour.blue, i < n_alphas ? alphas[i] : 255 },
+              4);
+    }
+
+  const gint64 width = shape[1], channels = shape[2];
+  for (guint8 *row = data; row < data + shape[0] * width * channels; row += width * channels)
+    for (gint64 x = width - 1; x >= 0; x--)
+      if (channels == 3)
+        memcpy (row + 3 * x, table[row[x]], 3);
+      else
+        memcpy (row + 4 * x, table[row[x]], 4);
 }
 
 /* In place, and so from the end. Several times as fast as png_set_packing(). */
@@ -106,7 +151,7 @@ decode (Codec *codec, GtReader *reader)
   int passes = png_set_interlace_handling (png);
   png_read_update_info (png, info);
 
-  gint64 shape[] = { height, png_get_image_width (png, info), png_get_channels (png, info) };
+  gint64 shape[] = { height, png_get_image_width (png, info), count_channels (png, info) };
   codec->pixels = gt_reader_new_tensor (reader, dtype, 3, shape, &codec->error);
   if (!codec->pixels || gt_reader_header_only (reader))
     return;
@@ -118,6 +163,8 @@ decode (Codec *codec, GtReader *reader)
       png_read_row (png, data + row * row_size, NULL);
   png_read_end (png, info);
 
+  if (has_palette (png, info))
+    apply_palette (png, info, data, shape);
   for (gint64 row = 0; dtype == GTENSOR_DTYPE_BOOL && row < height; row++)
     unpack_bits (data + row * row_size, row_size);
 }
@@ -125,11 +172,8 @@ decode (Codec *codec, GtReader *reader)
 static GtensorImage *
 make_image (Codec *codec, GtReader *reader, GError **error)
 {
-  int colour_type = png_get_color_type (codec->png, codec->info);
-  GtPictureInfo picture = {
-    .rgb = (colour_type & PNG_COLOR_MASK_COLOR) != 0,
-    .alpha = (colour_type & PNG_COLOR_MASK_ALPHA) != 0,
-  };
+  gint64 channels = gt_tensor_layout (codec->pixels)->shape[2];
+  GtPictureInfo picture = { .rgb = channels > 2, .alpha = channels % 2 == 0 };
   png_bytep bytes;
   png_uint_32 size;
 
