@@ -155,6 +155,19 @@ def test_the_last_duplicate_wins_and_all_add(device, rng, dtype, width, count, l
     assert_same(tensor, array)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "int64", "float16", "float32"])
+@pytest.mark.parametrize(("reduce", "ufunc"), [("min", np.minimum), ("max", np.maximum)])
+def test_extremes_of_many_items_in_few_places(device, rng, dtype, reduce, ufunc):
+    array, values = random_array(rng, (300, 2), dtype), random_array(rng, (200_000, 2), dtype)
+    rows = np.minimum(rng.geometric(0.05, len(values)), 299)
+    if values.dtype.kind == "f":
+        values[1234, 0] = np.nan
+    tensor = gt.put(on_device(array, device), rows, values, reduce)
+    with np.errstate(invalid="ignore"):
+        ufunc.at(array, rows, values)
+    np.testing.assert_array_equal(tensor, array)
+
+
 def test_duplicates_among_millions_of_places(device, rng):
     rows = rng.integers(0, 7_000_000, 3_600_000)
     tensor, array = gt.zeros(7_000_000, "int32", device), np.zeros(7_000_000, "int32")

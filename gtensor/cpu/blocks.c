@@ -40,8 +40,8 @@ move_words (int64_t size, char *target, int64_t to, const char *source, int64_t 
 }
 
 void
-GT_HOT (gt_copy_row) (int64_t size, char *target, int64_t to, const char *source, int64_t from,
-                      int64_t count)
+gt_copy_row (int64_t size, char *target, int64_t to, const char *source, int64_t from,
+             int64_t count)
 {
 #define MOVE_IF(bytes, move)                                                                       \
   else if (size == (bytes)) move (bytes, target, to, source, from, count);
@@ -65,9 +65,9 @@ copy_rows (const GtBlock *block, int64_t size, int64_t top, int64_t bottom, int6
   const GtMatrix to = block->target, from = block->source;
 
   for (int64_t row = top; row < bottom && left < block->columns; row++)
-    GT_HOT (gt_copy_row)
-  (size, to.data + row * to.down + left * to.across, to.across,
-   from.data + row * from.down + left * from.across, from.across, block->columns - left);
+    gt_copy_row (size, to.data + row * to.down + left * to.across, to.across,
+                 from.data + row * from.down + left * from.across, from.across,
+                 block->columns - left);
 }
 
 /* Planes into pixels */

@@ -25,3 +25,6 @@ GT_DECLARE_HOT (void, gt_copy_row, int64_t size, char *target, int64_t to, const
 
 /* The source's rows are dense. */
 GT_DECLARE_HOT (void, gt_cast_block, const GtBlock *block, const GtCopyPlan *plan);
+
+/* A hot file gets the copy that matches it. */
+#define gt_copy_row GT_HOT (gt_copy_row)

@@ -29,12 +29,15 @@ pack (GtWalker *walker, const char *row, int64_t step, int64_t count)
   const int size = walker->size;
 
   if (row)
-    GT_HOT (gt_copy_row)
-  (size, walker->buffer, size, row, gt_walk_stride (walker->walk) * size, count);
-  else if (size == 1) pack_short_rows (1, walker, step, count);
-  else if (size == 2) pack_short_rows (2, walker, step, count);
-  else if (size == 4) pack_short_rows (4, walker, step, count);
-  else pack_short_rows (8, walker, step, count);
+    gt_copy_row (size, walker->buffer, size, row, gt_walk_stride (walker->walk) * size, count);
+  else if (size == 1)
+    pack_short_rows (1, walker, step, count);
+  else if (size == 2)
+    pack_short_rows (2, walker, step, count);
+  else if (size == 4)
+    pack_short_rows (4, walker, step, count);
+  else
+    pack_short_rows (8, walker, step, count);
 }
 
 void

@@ -8,7 +8,7 @@
 
 enum
 {
-  GRAIN_BYTES = 256 << 10,
+  GRAIN_BYTES = 512 << 10,
   GRAIN_VALUES = 32 << 10,
   MAX_SLOTS_WITH_COPIES = 1 << 16,
   TALLY_PADDING = 24, /* keeps tallies off each other's cache lines and sets */

@@ -26,8 +26,8 @@ enum
   MIN_RANGE_BYTES = 16 << 10,
   FEW_ITEMS = 8,
   COLUMN_STEPS = 512,
-  PARTIAL_SUMS = 16,
-  ITEMS_PER_PARTIAL_SUM = 32,
+  MOST_SEGMENTS = 16,
+  ITEMS_PER_COPIED_PLACE = 32,
 };
 
 typedef struct
@@ -65,16 +65,23 @@ typedef struct
   int group;     /* how many rows are moved together */
 } Kind;
 
-/* One comparison settles most candidates for a minimum or maximum. */
+/* The minimum or maximum of floats is one instruction with no branch, unless the value is NaN. */
 GT_INLINE bool
-surely_loses (Kind kind, const char *element, const char *value)
+keep_extreme (Kind kind, char *element, const char *value)
 {
-  if (kind.reduce == GTENSOR_REDUCE_SUM || kind.group == 1 || !gt_dtype_is_float (kind.dtype))
-    return false;
-
-  const double old = gt_load_real (kind.dtype, element, 0),
-               new = gt_load_real (kind.dtype, value, 0);
-  return kind.reduce == GTENSOR_REDUCE_MIN ? new > old : new < old;
+#define KEEP_IF(name, Type)                                                                        \
+  if (kind.dtype == (name) && !isnan (*(const Type *) value))                                      \
+    {                                                                                              \
+      const Type old = *(Type *) element, new = *(const Type *) value;                             \
+                                                                                                   \
+      *(Type *) element =                                                                          \
+          kind.reduce == GTENSOR_REDUCE_MIN ? GT_MIN (new, old) : GT_MAX (new, old);               \
+      return true;                                                                                 \
+    }
+  KEEP_IF (GTENSOR_DTYPE_FLOAT32, float)
+  KEEP_IF (GTENSOR_DTYPE_FLOAT64, double)
+#undef KEEP_IF
+  return false;
 }
 
 GT_INLINE void
@@ -84,7 +91,7 @@ move_element (Kind kind, char *element, char *value)
     gt_copy_element (gt_dtype_size (kind.dtype), value, 0, element, 0);
   else if (kind.reduce == GTENSOR_REDUCE_SET)
     gt_copy_element (gt_dtype_size (kind.dtype), element, 0, value, 0);
-  else if (!surely_loses (kind, element, value))
+  else if (kind.reduce == GTENSOR_REDUCE_SUM || !keep_extreme (kind, element, value))
     gt_combine (kind.dtype, kind.reduce, element, value);
 }
 
@@ -210,8 +217,6 @@ reduce_batch (GtensorDtype dtype, const Work *work, const Batch *batch, char *te
 {
   const GtensorReduce reduce =
       work->plan->reduce == GTENSOR_REDUCE_SET ? GTENSOR_REDUCE_MAX : work->plan->reduce;
-  const GtensorReduce extreme =
-      reduce == GTENSOR_REDUCE_MIN ? GTENSOR_REDUCE_MIN : GTENSOR_REDUCE_MAX;
   const int size = gt_dtype_size (dtype);
 
   if (reduce == GTENSOR_REDUCE_SUM && work->row_bytes == size)
@@ -219,8 +224,12 @@ reduce_batch (GtensorDtype dtype, const Work *work, const Batch *batch, char *te
   else if (reduce == GTENSOR_REDUCE_SUM && work->dense)
     move_batch ((Kind){ false, GTENSOR_REDUCE_SUM, dtype, work->row_bytes, 1 }, work, batch, tensor,
                 list);
+  else if (reduce == GTENSOR_REDUCE_MIN && work->row_bytes == size && size >= 4)
+    move_batch ((Kind){ false, GTENSOR_REDUCE_MIN, dtype, size, GROUP / 2 }, work, batch, tensor,
+                list);
   else if (work->row_bytes == size && size >= 4)
-    move_batch ((Kind){ false, extreme, dtype, size, GROUP / 2 }, work, batch, tensor, list);
+    move_batch ((Kind){ false, GTENSOR_REDUCE_MAX, dtype, size, GROUP / 2 }, work, batch, tensor,
+                list);
   else
     move_batch ((Kind){ false, reduce, dtype, 0, 1 }, work, batch, tensor, list);
 }
@@ -438,36 +447,40 @@ gt_cpu_gather (GtContext *context, const GtMovePlan *plan)
   run (context, &work);
 }
 
-/* Too few places to share out: a fixed number of segments each sum into a copy of their own. */
+/* Too few places to share out: each segment of the items goes into a copy of its own. */
 static void
-add_by_segments (GtContext *context, Work work)
+reduce_by_segments (GtContext *context, Work work, int segments)
 {
   const GtMovePlan *plan = work.plan;
-  const int64_t width = work.row_bytes / work.size;
   const int64_t pitch = gt_round_up (plan->places.length * work.row_bytes, 2 * CACHE_LINE);
+  const Kind kind = { false, plan->reduce, plan->dtype, work.row_bytes, 1 };
   GtMovePlan partial = *plan;
   GtElement nothing;
 
-  partial.tensor = context->allocate (context, PARTIAL_SUMS * pitch);
-  partial.places.stride = width;
+  partial.tensor = context->allocate (context, segments * pitch);
+  partial.places.stride = work.row_bytes / work.size;
   if (!partial.tensor)
     return;
 
-  gt_store_real (plan->dtype, &nothing, 0, -0.0);
-  for (int64_t i = 0; i < PARTIAL_SUMS * pitch / work.size; i++)
+  gt_store_real (plan->dtype, &nothing, 0,
+                 plan->reduce == GTENSOR_REDUCE_SUM   ? -0.0
+                 : plan->reduce == GTENSOR_REDUCE_MIN ? INFINITY
+                                                      : -INFINITY);
+  if (plan->dtype == GTENSOR_DTYPE_BOOL)
+    nothing.bytes[0] = plan->reduce == GTENSOR_REDUCE_MIN;
+  for (int64_t i = 0; i < segments * pitch / work.size; i++)
     gt_copy_element (work.size, partial.tensor, i, &nothing, 0);
 
   work.plan = &partial;
   work.ranges = 1;
-  work.segments = PARTIAL_SUMS;
-  work.segment_items = gt_ceil_div (plan->places.count, PARTIAL_SUMS);
+  work.segments = segments;
+  work.segment_items = gt_ceil_div (plan->places.count, segments);
   work.segment_pitch = pitch;
   run (context, &work);
 
   for (int64_t place = 0; place < plan->places.length; place++)
-    for (int segment = 0; segment < PARTIAL_SUMS; segment++)
-      move_row ((Kind){ false, GTENSOR_REDUCE_SUM, plan->dtype, work.row_bytes, 1 }, &plan->inner,
-                plan->tensor + place * plan->places.stride * work.size,
+    for (int segment = 0; segment < segments; segment++)
+      move_row (kind, &plan->inner, plan->tensor + place * plan->places.stride * work.size,
                 partial.tensor + segment * pitch + place * work.row_bytes);
 }
 
@@ -490,11 +503,15 @@ gt_cpu_scatter (GtContext *context, const GtMovePlan *plan)
   const Work work = divide (context, plan, false);
   const GtPlaces *places = &plan->places;
 
-  if (plan->reduce == GTENSOR_REDUCE_SUM && work.dense && work.outer_steps == 1
+  /* Sums must not depend on the number of threads. */
+  const int segments =
+      plan->reduce == GTENSOR_REDUCE_SUM ? MOST_SEGMENTS : GT_MIN (context->threads, MOST_SEGMENTS);
+
+  if (plan->reduce != GTENSOR_REDUCE_SET && segments > 1 && work.dense && work.outer_steps == 1
       && places->length * work.row_bytes <= CACHED_BYTES
       && places->count * work.row_bytes > GRAIN_BYTES
-      && places->count > places->length * PARTIAL_SUMS * ITEMS_PER_PARTIAL_SUM)
-    add_by_segments (context, work);
+      && places->count > places->length * segments * ITEMS_PER_COPIED_PLACE)
+    reduce_by_segments (context, work, segments);
   else if (work.ranges == 1)
     run (context, &work);
   else if (!work.dense || work.outer_steps > 1 || !gt_scatter_by_regions (context, plan))
