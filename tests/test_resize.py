@@ -98,8 +98,8 @@ def test_enlarged_pictures_keep_a_nan_local(device, seed):
     reference.assert_close(got, reference.resize(image, new_shape, **settings))
 
     image[6, 1] = np.nan
-    tripled = gt.resize(on_device(image, device), (39, 3 * shape[1])).numpy()
-    assert np.isnan(tripled).sum() == 5 * 5 * shape[2]
+    doubled = gt.resize(on_device(image, device), (25, 2 * shape[1] - 1), align="centers")
+    assert np.isnan(doubled.numpy()).sum() == 3 * 3 * shape[2]
 
 
 @pytest.mark.parametrize("seed", range(9000, 9060))
