@@ -152,6 +152,12 @@ def test_in_range_between_tensors(device, rng):
     np.testing.assert_array_equal(mask, ((low <= array) & (array <= high[:, :1])) * 255)
 
 
+def test_in_range_broadcasts_a_column_against_rows_of_bounds(device):
+    column, low = np.arange(6.0)[:, None], np.arange(3.0)
+    mask = gt.in_range(on_device(column, device), low, low + 2)
+    np.testing.assert_array_equal(mask, (low <= column) & (column <= low + 2), strict=True)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_logical_operators(device, rng, layout):
     raw = rng.integers(0, 3, (2, 9, 70), "uint8")  # any byte but 0 is true

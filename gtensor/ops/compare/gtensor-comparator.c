@@ -373,13 +373,15 @@ test_between_tensors (Call *call, GtensorTensor *low, GtensorTensor *high)
   test_pairs (call, GT_TEST_AND, above, below, FALSE);
 }
 
+/* A vector of the tensor's dtype is a tensor like any other if it is as large, or widens it. */
 static gboolean
 holds_scalars (const Call *call, GtensorTensor *bound)
 {
-  const GtView *view = gt_tensor_layout (bound);
+  const GtView *view = gt_tensor_layout (bound), *tensor = &call->tensor;
 
-  return view->rank == 0
-         || (view->rank == 1 && (call->tensor.rank > 1 || view->dtype != call->tensor.dtype));
+  if (view->rank != 1 || view->dtype != tensor->dtype)
+    return view->rank <= 1;
+  return tensor->rank > 1 && (tensor->shape[tensor->rank - 1] != 1 || view->shape[0] == 1);
 }
 
 /**
