@@ -111,6 +111,29 @@ def test_a_spline_gives_what_one_call_gives(device, seed):
     )
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"order": 0, "alpha": True},
+        {"labels": True, "alpha": True},
+        {"labels": True, "prefilter": True},
+    ],
+)
+def test_a_spline_accepts_its_own_settings_that_had_no_effect(device, rng, settings):
+    image, grid = on_device(rng.integers(0, 9, (5, 6, 4), "uint8"), device), rng.random((7, 2)) * 4
+    settings = {"order": 1} | settings
+    spline = gt.prefilter(image, 2, **settings)
+    np.testing.assert_array_equal(
+        gt.pull(spline, grid, **settings), gt.pull(image, grid, **settings), strict=True
+    )
+
+
+def test_an_empty_batch_of_labels_has_a_spline_of_another_dtype(device):
+    labels = gt.zeros((0, 4, 5), "int32", device=device)
+    spline = gt.prefilter(labels, batch_dims=1, labels=True, dtype="uint8")
+    assert gt.pull(spline, np.zeros((0, 3, 2))).shape == (0, 3)
+
+
 def test_spline_coefficients_are_scipys(device, rng):
     image = rng.standard_normal((40, 3000))
     spline = gt.prefilter(on_device(image, device), order=5, bound="dct1")
@@ -318,6 +341,8 @@ def test_broadcast_inputs_and_no_points(device):
         (lambda t, g: gt.pull(t, g, 3, fill=np.nan), ValueError, "use a finite fill"),
         (lambda t, g: gt.pull(gt.prefilter(t), g, order=2), ValueError, "another order"),
         (lambda t, g: gt.pull(gt.prefilter(t), g[:, :1]), ValueError, "2 spatial axes"),
+        (lambda t, g: gt.warp_affine(gt.prefilter(t), np.eye(2), (3,)), ValueError, "2 spatial"),
+        (lambda t, g: gt.pull(gt.prefilter(t), g, prefilter=False), ValueError, "another prefil"),
         (lambda t, g: gt.pull(gt.prefilter(t), g, dtype="float64"), TypeError, "too coarse"),
         (lambda t, g: gt.warp_affine(t, np.zeros((4, 3))), ValueError, r"not of shape \(4, 3\)"),
         (lambda t, g: gt.warp_affine(t, np.ones((3, 3))), ValueError, "not affine"),

@@ -88,7 +88,7 @@ warp (GtensorResampler *self, gpointer input, GtensorTensor *matrix, const gint6
   gint64 n_matrices = count_matrices (&job, &source, layout);
   gint64 lengths[GTENSOR_MAX_RANK];
 
-  for (int d = 0; d < source.ndim; d++)
+  for (int d = 0; d < source.ndim && gt_job_ok (&job); d++)
     lengths[d] = ndim ? shape[d] : gt_source_length (&source, d);
 
   GtView result = gt_source_output (&job, &source, out, source.ndim, lengths);

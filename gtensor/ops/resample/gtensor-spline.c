@@ -13,7 +13,7 @@ struct _GtensorSpline
 
   GtSource source; /* its samples are those of `coefficients` */
   GtensorTensor *coefficients;
-  GtensorDtype requested_dtype;
+  GtSettings requested; /* before defaults, and before some settings switched others off */
 };
 
 G_DEFINE_FINAL_TYPE (GtensorSpline, gtensor_spline, G_TYPE_OBJECT)
@@ -83,7 +83,7 @@ gtensor_resampler_prefilter (GtensorResampler *self, GtensorTensor *image, int n
   GtensorSpline *spline = g_object_new (GTENSOR_TYPE_SPLINE, NULL);
   g_set_object (&spline->coefficients, coefficients);
   spline->source = source;
-  spline->requested_dtype = settings.dtype;
+  spline->requested = settings;
   return spline;
 }
 
@@ -122,12 +122,17 @@ same_per_axis (const int *own, int ndim, const int *given, int count)
   return same;
 }
 
+static gboolean
+same_setting (GtSettings a, const GtSettings *b, GtSetting setting)
+{
+  return !gt_settings_adopt (&a, b, setting);
+}
+
 /* Takes over a setting that the caller chose, and says whether the coefficients still hold. */
 static gboolean
-adopt (GtSource *source, const GtSettings *given, GtSetting setting)
+adopt (GtSource *source, const GtSettings *requested, const GtSettings *given, GtSetting setting)
 {
   GtSettings *own = &source->settings;
-  GtSettings plain = *given;
 
   switch (setting)
     {
@@ -145,7 +150,7 @@ adopt (GtSource *source, const GtSettings *given, GtSetting setting)
     case GT_SETTING_ALPHA:
     case GT_SETTING_BATCH_DIMS:
     case GT_SETTING_CHANNELS_FIRST:
-      return !gt_settings_adopt (&plain, own, setting);
+      return same_setting (*given, own, setting) || same_setting (*given, requested, setting);
     default:
       gt_settings_adopt (own, given, setting);
       return TRUE;
@@ -159,13 +164,13 @@ gt_source_open_spline (GtJob *job, const GtSettings *settings, GtensorSpline *sp
   GtSource source = spline->source;
 
   source.samples = gt_job_input (job, spline->coefficients, "the spline");
-  source.settings.dtype = spline->requested_dtype;
+  source.settings.dtype = spline->requested.dtype;
   if (ndim != source.ndim)
     gt_job_fail (job, VALUE, "the spline has %d spatial axes, but the coordinates have %d",
                  source.ndim, ndim);
 
   for (GtSetting setting = GT_SETTING_ORDER; setting < GT_N_SETTINGS && gt_job_ok (job); setting++)
-    if (gt_settings_has (settings, setting) && !adopt (&source, settings, setting))
+    if (gt_settings_has (settings, setting) && !adopt (&source, &spline->requested, settings, setting))
       gt_job_fail (job, VALUE,
                    "the spline was made with another %s: leave it out, or prefilter again",
                    gt_setting_name (setting));

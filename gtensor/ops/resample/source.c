@@ -1,6 +1,7 @@
 #include "gtensor/ops/resample/source.h"
 
-#include "gtensor/ops/compare/gtensor-levels.h"
+#include "gtensor/math/real.h"
+#include "gtensor/ops/compare/extremes.h"
 #include "gtensor/ops/fill.h"
 #include "gtensor/ops/resample/prefilter.h"
 
@@ -378,18 +379,20 @@ needs_result_dtype (const GtSource *source)
 static void
 check_labels_fit (GtJob *job, const GtSource *source)
 {
-  g_autoptr (GtensorTensor) labels = gt_job_tensor (job, &source->samples);
-  g_autoptr (GtensorTensor) ends = labels ? gtensor_tensor_min_max (labels, &job->error) : NULL;
+  const GtView *labels = &source->samples;
   GtensorDtype dtype = source->settings.dtype;
-  double values[2] = { 0 };
+  GtElement ends[2];
+  gboolean has_numbers = gt_job_extremes (job, labels, FALSE, ends);
 
-  if (ends)
-    gt_job_download (job, values, GTENSOR_DTYPE_FLOAT64, gt_tensor_layout (ends));
-  for (int i = 0; i < 2; i++)
-    if (!gt_dtype_holds (dtype, values[i])
-        || (gt_dtype_is_integer (dtype) && values[i] >= gt_dtype_highest (dtype) + 1))
-      gt_job_fail (job, VALUE, "the result's dtype %s cannot hold the label %g",
-                   gtensor_dtype_get_name (dtype), values[i]);
+  for (int i = 0; i < 2 && gt_view_size (labels) > 0; i++)
+    {
+      double label = has_numbers ? gt_load_real (labels->dtype, ends, i) : NAN;
+
+      if (!gt_dtype_holds (dtype, label)
+          || (gt_dtype_is_integer (dtype) && label >= gt_dtype_highest (dtype) + 1))
+        gt_job_fail (job, VALUE, "the result's dtype %s cannot hold the label %g",
+                     gtensor_dtype_get_name (dtype), label);
+    }
 }
 
 void
