@@ -3,7 +3,7 @@
 #include "gtensor/gtensor-error-private.h"
 #include "gtensor/gtensor-image.h"
 #include "gtensor/ops/async/gtensor-call-private.h"
-#include "gtensor/ops/coordinates/gtensor-coordinate-map.h"
+#include "gtensor/ops/coordinates/gtensor-voxels.h"
 #include "gtensor/ops/resample/source.h"
 
 #include <math.h>
@@ -103,6 +103,8 @@ device_of (gpointer object)
     return device_of (gtensor_image_get_tensor (object));
   if (GTENSOR_IS_SPLINE (object))
     return gt_spline_device (object);
+  if (GTENSOR_IS_VOXELS (object))
+    return device_of (gtensor_voxels_get_map (object));
   if (GTENSOR_IS_COORDINATE_MAP (object))
     return gtensor_coordinate_map_get_device (object);
   return GTENSOR_IS_TENSOR (object) ? gtensor_tensor_get_device (object) : NULL;

@@ -174,6 +174,9 @@ work (gpointer data, gpointer device)
         invoke (g_task_get_source_object (run->task), &run->error);
       if (!run->error)
         gtensor_device_synchronize (device, &run->error);
+
+      /* The next call would wait for this stream, which its owner may have destroyed by then. */
+      gtensor_device_set_stream (device, 0, NULL);
       gt_operator_divert_progress (NULL);
       g_cancellable_pop_current (cancellable);
       post (run, deliver_result);
