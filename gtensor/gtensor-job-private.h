@@ -80,6 +80,10 @@ GtView gt_job_new_vector (GtJob *job, GtensorDtype dtype, gint64 length);
 /* The same, with the axes in memory in the order that `like` has them. */
 GtView gt_job_new_like (GtJob *job, const GtView *like, GtensorDtype dtype, const gint64 *shape);
 
+/* Contiguous memory on any device, such as a table that the host fills in. */
+GtView gt_job_new_on (GtJob *job, GtensorDevice *device, GtensorDtype dtype, int rank,
+                      const gint64 *shape);
+
 /* Lets go of memory from gt_job_new before the job ends. */
 void gt_job_drop (GtJob *job, const GtView *view);
 
@@ -137,7 +141,3 @@ void gt_job_leave_kernel (GtJob *job);
 
 /* Says which part of the whole call, between 0 and 1, the next kernels' progress covers. */
 void gt_job_set_stage (GtJob *job, double start, double end);
-
-/* For the job's own files. */
-GtView gt_job_new_on (GtJob *job, GtensorDevice *device, GtensorDtype dtype, int rank,
-                      const gint64 *shape);

@@ -1,6 +1,6 @@
 # The folders below add to these lists.
 
-public_headers = files(
+core_headers = files(
   'gtensor-buffer.h',
   'gtensor-device.h',
   'gtensor-dtype.h',
@@ -10,7 +10,7 @@ public_headers = files(
   'gtensor-operator.h',
   'gtensor-tensor.h',
 )
-public_header_dirs = {'.': public_headers}
+public_header_dirs = {'.': core_headers}
 
 # Sources that document public API, and the others.
 api_sources = files(

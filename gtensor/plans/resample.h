@@ -227,8 +227,8 @@ typedef struct
   void *lost;
 } GtWeightTable;
 
-/* Resamples up to three axes in one pass. A row is the
- * `columns` axis, if there is one, with `inner` elements to each column, and has no gaps.
+/* Resamples up to three axes in one pass. A row is the `columns` axis, if there is one, with
+ * `inner` elements to each column, and has no gaps.
  *
  * `resample_lines` takes `columns` alone, with any strides, and needs no table. */
 typedef struct

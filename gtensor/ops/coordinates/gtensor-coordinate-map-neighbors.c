@@ -175,7 +175,7 @@ gtensor_coordinate_map_neighbors (GtensorCoordinateMap *self, GtensorStencil *st
  * @transposed: whether @at is the finer set
  * @outputs: (out): return location for each pair's row of @at
  * @starts: (out): return location for K + 1 int64: where each offset's pairs start, then their
- * total
+ *   total
  * @error: return location for an error
  *
  * Lists the entries of [method@Gtensor.CoordinateMap.neighbors] that are not -1, as pairs ordered

@@ -130,7 +130,7 @@ gtensor_voxels_get_labels (GtensorVoxels *self)
  * Computes the middle of each of the map's voxels, in the points' units and with no batch column.
  *
  * Returns: (transfer full): shape (size, D) float32, or float64 if a float32 cannot hold the
- * points' dtype
+ *   points' dtype
  */
 GtensorTensor *
 gtensor_voxels_compute_centers (GtensorVoxels *self, GError **error)

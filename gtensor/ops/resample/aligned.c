@@ -1,6 +1,6 @@
-/* Resampling that only scales and shifts each axis: choosing between separable passes and sampling
- * point by point, and what goes before and after the passes. */
+#include "gtensor/ops/resample/aligned.h"
 
+#include "gtensor/ops/resample/idle.h"
 #include "gtensor/ops/resample/prefilter.h"
 #include "gtensor/ops/resample/separable.h"
 #include "gtensor/ops/resample/thin.h"

@@ -1,56 +1,7 @@
 /* The resampler's methods whose points form a regular grid: warp_affine and resize. */
 
-#include "gtensor/ops/resample/sampling.h"
-
-/* Inverting a float32 matrix leaves about this much in its last row. */
-#define HOMOGENEOUS_TOLERANCE 1e-6
-
-static int
-matrix_ndim (const GtView *layout)
-{
-  return layout->rank >= 2 ? (int) MIN (layout->shape[layout->rank - 1] - 1, G_MAXINT) : 0;
-}
-
-static gboolean
-check_matrix_shape (const GtView *layout, const char *name, GError **error)
-{
-  int ndim = matrix_ndim (layout);
-
-  if (ndim < 1 || ndim > GTENSOR_MAX_RANK
-      || (layout->shape[layout->rank - 2] != ndim && layout->shape[layout->rank - 2] != ndim + 1))
-    return gt_fail (
-        error, VALUE,
-        "%s must be D x (D + 1) or (D + 1) x (D + 1) for D spatial axes, not of shape %s", name,
-        GT_VIEW_SHAPE_TEXT (layout));
-  return TRUE;
-}
-
-double *
-gt_read_matrices (GtJob *job, const GtView *view, const char *name)
-{
-  if (!gt_job_ok (job) || !check_matrix_shape (view, name, &job->error))
-    return NULL;
-
-  int ndim = matrix_ndim (view);
-  GtView host = gt_job_new_on (job, gtensor_device_get_cpu (), GTENSOR_DTYPE_FLOAT64, view->rank,
-                               view->shape);
-  double *entries = (double *) host.data;
-
-  gt_job_copy (job, &host, view);
-  for (gint64 i = 0, kept = 0; i < gt_view_size (view) && gt_job_ok (job); i++)
-    {
-      gint64 row = i / (ndim + 1) % view->shape[view->rank - 2], column = i % (ndim + 1);
-
-      if (!isfinite (entries[i]))
-        gt_job_fail (job, VALUE, "%s has the non-finite entry %g", name, entries[i]);
-      if (row < ndim)
-        entries[kept++] = entries[i];
-      else if (fabs (entries[i] - (column == ndim)) > HOMOGENEOUS_TOLERANCE)
-        gt_job_fail (job, VALUE, "%s is not affine: its last row must be 0 ... 0 1, but has %g",
-                     name, entries[i]);
-    }
-  return gt_job_ok (job) ? entries : NULL;
-}
+#include "gtensor/ops/resample/aligned.h"
+#include "gtensor/ops/resample/matrices.h"
 
 static gint64
 count_matrices (GtJob *job, const GtSource *source, const GtView *matrices)
@@ -75,14 +26,14 @@ warp (GtensorResampler *self, gpointer input, GtensorTensor *matrix, const gint6
   g_return_val_if_fail (out == NULL || GTENSOR_IS_TENSOR (out), NULL);
 
   const GtView *layout = gt_tensor_layout (matrix);
-  if (!check_matrix_shape (layout, "matrix", error))
+  if (!gt_check_matrix_shape (layout, "matrix", error))
     return NULL;
-  if (ndim != 0 && ndim != matrix_ndim (layout))
+  if (ndim != 0 && ndim != gt_matrix_ndim (layout))
     return gt_fail_null (error, VALUE, "shape has %d axes, but a matrix of shape %s is for %d",
-                         ndim, GT_VIEW_SHAPE_TEXT (layout), matrix_ndim (layout));
+                         ndim, GT_VIEW_SHAPE_TEXT (layout), gt_matrix_ndim (layout));
 
   GtJob job;
-  GtSource source = gt_source_begin (&job, self, input, matrix_ndim (layout), FALSE);
+  GtSource source = gt_source_begin (&job, self, input, gt_matrix_ndim (layout), FALSE);
   GtView held = gt_job_hold (&job, matrix, "matrix");
   const double *matrices = gt_read_matrices (&job, &held, "matrix");
   gint64 n_matrices = count_matrices (&job, &source, layout);

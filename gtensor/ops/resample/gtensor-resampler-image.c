@@ -1,7 +1,8 @@
 /* The resampler's methods that work in world space. */
 
 #include "gtensor/gtensor-image-private.h"
-#include "gtensor/ops/resample/sampling.h"
+#include "gtensor/ops/resample/aligned.h"
+#include "gtensor/ops/resample/matrices.h"
 
 /* Composing matrices leaves this much where there should be a zero or a whole number. */
 #define ROUNDING_NOISE 1e-12

@@ -170,7 +170,8 @@ gt_source_open_spline (GtJob *job, const GtSettings *settings, GtensorSpline *sp
                  source.ndim, ndim);
 
   for (GtSetting setting = GT_SETTING_ORDER; setting < GT_N_SETTINGS && gt_job_ok (job); setting++)
-    if (gt_settings_has (settings, setting) && !adopt (&source, &spline->requested, settings, setting))
+    if (gt_settings_has (settings, setting)
+        && !adopt (&source, &spline->requested, settings, setting))
       gt_job_fail (job, VALUE,
                    "the spline was made with another %s: leave it out, or prefilter again",
                    gt_setting_name (setting));

@@ -11,6 +11,8 @@ api_sources += files(
 private_sources += files(
   'aligned.c',
   'grid.c',
+  'idle.c',
+  'matrices.c',
   'prefilter.c',
   'sampling.c',
   'separable.c',

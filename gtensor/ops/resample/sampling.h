@@ -31,22 +31,3 @@ void gt_sample_backward (GtJob *job, const GtSource *source, const GtSource *tar
 
 /* Prepares the source and fills `result` with its values at any points. */
 void gt_pull (GtJob *job, GtSource *source, const GtLocations *points, const GtView *result);
-
-/* The same for matrices, in separable passes if there is just one and it only scales and shifts. */
-void gt_warp (GtJob *job, GtSource *source, const double *matrices, gint64 n_matrices,
-              gboolean antialias, const GtView *result);
-
-/* Output i of an axis is at coordinate step * i + origin. */
-typedef struct
-{
-  double step, origin;
-} GtAxisMap;
-
-GtAxisMap gt_resize_map (GtensorAlign align, gint64 from, gint64 to);
-
-/* The same for a map along each axis. With `antialias`, the axes that shrink are smoothed. */
-void gt_resample_aligned (GtJob *job, GtSource *source, const GtAxisMap *maps, gboolean antialias,
-                          const GtView *result);
-
-/* Reads matrices of shape (..., D, D + 1), or homogeneous ones, into D x (D + 1) each. */
-double *gt_read_matrices (GtJob *job, const GtView *view, const char *name);
