@@ -54,6 +54,13 @@ def test_resize(source, target, options, align, antialias):
     check("resize", image, (150, 50), target, chunks=(23, 60), **options)
 
 
+def test_antialiasing_wraps_round_the_outputs(rng):
+    image, options = rng.random((603, 40)), {"order": 3, "bound": "dft", "chunks": 23}
+    check("resize", image, 150, (120, 9), align="centers", **options)
+    matrix = [[2.5, 0, 3.3], [0, 1.7, -4]]
+    check("warp_affine", image, 150, matrix, (150, 33), antialias=True, **options)
+
+
 def test_batches_channels_and_labels(rng):
     images = rng.random((2, 3, 30, 31, 32), np.float32)
     layout = {"batch_dims": 1, "channels_first": True}
@@ -111,6 +118,8 @@ def test_mistakes_show_before_computing():
         gtd.warp_affine(image, np.full((2, 3), np.nan))
     with pytest.raises(ValueError, match="too few axes"):
         gtd.warp_affine(image, OBLIQUE)
+    with pytest.raises(ValueError, match="antialias needs"):
+        gtd.warp_affine(image, [[0.5, 2, 0], [2, 0.5, 0]], antialias=True)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         gtd.resize(image[image[:, 0] > 0], (4, 4))
 

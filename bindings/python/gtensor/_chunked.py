@@ -195,8 +195,14 @@ class Warp:
         """The outputs that the prefilter after antialiasing needs for those of `box`."""
         wide = np.array(box[self.spatial]) + np.outer(self.output_halos, [-1, 1])
         for d, axis in enumerate(self.axes):
+            length = self.lengths[d]
             if axis.bound != "dft":
-                wide[d] = wide[d].clip(0, self.lengths[d])
+                wide[d] = wide[d].clip(0, length)
+            elif (wide[d, 0] < 0 or wide[d, 1] > length) and not math.isclose(
+                self.matrices[d, d] * length, axis.length, rel_tol=1e-14
+            ):
+                # The prefilter wraps round the outputs, whose period is not the image's.
+                wide[d] = 0, length
         return wide
 
     def _task(self, box: list[tuple[int, int]], cut: tuple[Any, ...]) -> Any:

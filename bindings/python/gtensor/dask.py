@@ -47,6 +47,8 @@ def warp_affine(
 
     rows = matrices[..., :ndim, :]
     rows = rows.reshape(*(batch if rows.size != ndim * (ndim + 1) else ()), ndim, ndim + 1)
+    if chosen.get("antialias") and not _only_scales(rows):
+        raise ValueError("antialias needs one matrix that only shifts and scales by positive steps")
     return Warp(image, rows, lengths, dtype, chosen).lazy_result(chunks)
 
 
@@ -79,6 +81,11 @@ def resize(
     origins += picks * (resize_tie_tolerance(lengths) - TIE_TOLERANCE)
     rows = np.column_stack([np.diag(steps), origins])
     return Warp(image, rows, lengths, dtype, chosen).lazy_result(chunks)
+
+
+def _only_scales(rows: Any) -> bool:
+    steps = rows[..., :-1]
+    return rows.ndim == 2 and np.array_equal(steps, np.diag(abs(steps.diagonal())))
 
 
 def _stand_in(image: ArrayLike) -> Any:
