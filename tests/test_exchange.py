@@ -48,6 +48,13 @@ def test_arrays_that_cannot_be_shared_are_copied():
     assert gt.asarray(np.float32(2.5)).shape == ()
 
 
+def test_an_image_stands_for_its_tensor_without_a_copy(device):
+    image = gt.Image(gt.zeros((2, 3), device=device))
+    assert gt.resize(image, (1, 1)).device == device
+    gt.asarray(image)[0, 0] = 5
+    assert image.tensor[0, 0].item() == 5
+
+
 def test_read_only_stays_read_only():
     array = np.arange(3.0)
     array.flags.writeable = False

@@ -148,6 +148,24 @@ def test_labels_and_mistakes(device, leaf):
         gtt.resize(leaf(4, 4, 2), (2, 2), alpha=True).sum().backward()
 
 
+def test_an_antialiased_warp_gives_no_wrong_gradient(device, leaf):
+    image, halve = leaf(12), [[2, 0.5]]
+    smoothed = gtt.warp_affine(image, halve, (6,), bound="dct2", antialias=True)
+    torch.testing.assert_close(smoothed, gtt.resize(image, (6,)))
+    with pytest.raises(NotImplementedError, match="use resize"):
+        smoothed.sum().backward()
+    check_gradients(lambda x: gtt.warp_affine(x, [[0.7, 0.5]], antialias=True), image)
+
+
+def test_settings_follow_a_tensor_that_changes():
+    fill, size = torch.tensor(1.0), torch.tensor([3])
+    for _ in range(2):
+        assert gt.pull([0.0], [[-5]], fill=fill).tolist() == [fill.item()]
+        assert len(gt.kernel_offsets(1, size)) == size.item()
+        fill += 1
+        size += 2
+
+
 def test_compiled_code_can_call_it():
     def function(image):
         return gtt.pull(image * 2, torch.tensor([[1], [0.5]])) + 1

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ._errors import fail, translated
-from ._library import Gtensor, configured, extends
-from ._tensor import ArrayLike, DtypeLike, Tensor, as_output, as_tensor
+from ._library import Gtensor, extends, shared_operator
+from ._tensor import ArrayLike, DtypeLike, Tensor, as_optional, as_output, as_tensor
 
 __all__ = ["Comparator", "compare", "count_nonzero", "histogram", "in_range", "min_max", "window"]
 
@@ -25,7 +25,7 @@ _ARRAY_METHODS = ("__array__", "__dlpack__")
 
 
 def _comparator(dtype: DtypeLike | None) -> Any:
-    return _DEFAULT if dtype is None else configured(Comparator, {"dtype": dtype})
+    return _DEFAULT if dtype is None else shared_operator(Comparator, dtype=dtype)
 
 
 @functools.cache
@@ -189,8 +189,7 @@ def window(
 
     `lut` has shape (levels,) or (levels, channels). NaN gets the first level.
     """
-    table = None if lut is None else as_tensor(lut)
-    return as_tensor(tensor).window(float(low), float(high), table, as_output(out))
+    return as_tensor(tensor).window(float(low), float(high), as_optional(lut), as_output(out))
 
 
 def _comparing(symbol: str) -> Callable[[Any, Any], Tensor]:

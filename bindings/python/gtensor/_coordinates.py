@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from ._device import Device, DeviceLike
 from ._device import device as find_device
 from ._errors import fail, translated
-from ._library import Gtensor, configured, extends
+from ._library import Gtensor, cached, extends, shared_operator
 from ._tensor import (
     ArrayLike,
     DtypeLike,
     Tensor,
     _numpy_dtype,
     as_dtype,
+    as_optional,
     as_output,
     as_shape,
     as_tensor,
@@ -31,11 +31,6 @@ Integers = SupportsIndex | Sequence[SupportsIndex]
 _HASHER = Gtensor.Hasher()
 
 
-def as_optional(array: ArrayLike | None) -> Tensor | None:
-    """A tensor argument that may be left out."""
-    return None if array is None else as_tensor(array)
-
-
 def as_member(enum: Any, name: str, choice: str) -> Any:
     """The member of an enumeration that an argument names."""
     member = getattr(enum, str(choice).upper(), None)
@@ -48,7 +43,7 @@ def as_member(enum: Any, name: str, choice: str) -> Any:
 @translated
 def hash(coordinates: ArrayLike, seed: int = 0, *, out: ArrayLike | None = None) -> Tensor:
     """MurmurHash3_x86_32 of the little-endian bytes of each row of integers, as uint32."""
-    hasher = configured(Gtensor.Hasher, {"seed": seed})
+    hasher = shared_operator(Gtensor.Hasher, seed=seed)
     return hasher.hash(as_tensor(coordinates), as_output(out))
 
 
@@ -59,7 +54,7 @@ def unique(coordinates: ArrayLike) -> tuple[Tensor, Tensor, Tensor]:
     return rows, first, inverse
 
 
-@functools.lru_cache(maxsize=256, typed=True)
+@cached
 def _shaped_stencil(shape: str, sizes: Any, dilation: Any, stride: Any) -> Any:
     kind = as_member(Gtensor.StencilShape, "shape", shape)
     return Gtensor.Stencil.new(kind, as_shape(sizes), as_shape(dilation), as_shape(stride))
@@ -70,10 +65,7 @@ def _stencil(shape: str, sizes: Any, dilation: Any, stride: Any, offsets: ArrayL
         if set(as_shape(dilation)) != {1}:
             raise fail(Gtensor.Error.VALUE, "dilation does not apply to offsets that are given")
         return Gtensor.Stencil.new_for_offsets(as_tensor(offsets), as_shape(stride))
-    try:
-        return _shaped_stencil(shape, sizes, dilation, stride)
-    except TypeError:  # a list or an array cannot be a key
-        return _shaped_stencil.__wrapped__(shape, sizes, dilation, stride)
+    return _shaped_stencil(shape, sizes, dilation, stride)
 
 
 @translated

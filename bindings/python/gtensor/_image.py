@@ -11,7 +11,7 @@ from ._device import DeviceLike
 from ._device import device as find_device
 from ._errors import fail, translated
 from ._library import Gtensor, extends
-from ._tensor import ArrayLike, Tensor, as_tensor
+from ._tensor import ArrayLike, Tensor, as_optional, as_tensor
 
 if TYPE_CHECKING:
     import numpy as np
@@ -50,7 +50,7 @@ class Image(_AddedElsewhere):
         like: Image | None = None,
         spatial_dims: int | None = None,
     ) -> Any:
-        matrix = None if affine is None else as_tensor(affine)
+        matrix = as_optional(affine)
         if like is None:
             return Gtensor.Image.new(as_tensor(tensor), spatial_dims or 0, matrix, None)
         if not isinstance(like, Image):

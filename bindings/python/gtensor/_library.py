@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ._system import explain
@@ -66,21 +67,34 @@ def extends(introspected: type) -> Any:
     return merge
 
 
-def configured(operator_class: type, settings: dict[str, Any]) -> Any:
-    """A shared operator with the settings that are not None. C checks their names and values."""
-    try:
-        return _cached_operator(operator_class, **settings)
-    except TypeError:  # a list or an array cannot be a key
-        return _cached_operator.__wrapped__(operator_class, **settings)
+def cached(make: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorates a function whose results calls may share, unless an argument can change."""
+
+    @functools.lru_cache(maxsize=256, typed=True)
+    def remembered(*arguments: Any, **keywords: Any) -> Any:
+        if any(hasattr(each, "__dlpack__") for each in (*arguments, *keywords.values())):
+            raise TypeError("a tensor hashes by its identity, not its values")
+        return make(*arguments, **keywords)
+
+    def find(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            return remembered(*arguments, **keywords)
+        except TypeError:  # a list, an array or a tensor cannot be a key
+            return make(*arguments, **keywords)
+
+    return find
 
 
-@functools.lru_cache(maxsize=256, typed=True)
-def _cached_operator(operator_class: type, **settings: Any) -> Any:
+def new_operator(operator_class: type, **settings: Any) -> Any:
+    """An operator with the settings that are not None. C checks their names and values."""
     operator = operator_class()
     for name, value in settings.items():
         if value is not None:
             operator.configure(name.replace("_", "-"), setting_text(name, value))
     return operator
+
+
+shared_operator = cached(new_operator)
 
 
 def setting_text(name: str, value: Any) -> str:

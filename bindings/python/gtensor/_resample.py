@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from ._errors import fail, translated
 from ._image import Image
-from ._library import Gtensor, configured, extends
-from ._tensor import ArrayLike, DtypeLike, ShapeLike, Tensor, as_output, as_shape, as_tensor
+from ._library import Gtensor, extends, shared_operator
+from ._tensor import (
+    ArrayLike,
+    DtypeLike,
+    ShapeLike,
+    Tensor,
+    as_optional,
+    as_output,
+    as_shape,
+    as_tensor,
+)
 
 __all__ = [
     "Resampler",
@@ -52,8 +62,7 @@ class GridSettings(Settings, total=False):
     align: str
 
 
-def _resampler(**settings: Any) -> Any:
-    return configured(Resampler, settings)
+_resampler = functools.partial(shared_operator, Resampler)
 
 
 def _as_grid(grid: ArrayLike) -> Tensor:
@@ -129,7 +138,7 @@ def grad(
     gradient times cotangent, and has the grid's shape.
     """
     resampler = _resampler(order=order, bound=bound, **settings)
-    factors = None if cotangent is None else as_tensor(cotangent)
+    factors = as_optional(cotangent)
     if type(image) is Spline:
         return resampler.grad_spline(image, _as_grid(grid), factors, as_output(out))
     return resampler.grad(as_tensor(image), _as_grid(grid), factors, as_output(out))
@@ -303,13 +312,12 @@ class Resampling:
 
         if spacing is not None:
             # One number should not cost the import of NumPy.
-            steps = [spacing] if isinstance(spacing, float) else as_tensor(spacing).to_values()
+            is_number = isinstance(spacing, int | float)
+            steps = [spacing] if is_number else as_tensor(spacing).to_values()
             return resampler.resample_to_spacing(self, steps)
         if shape is not None:
             return resampler.resample_to_shape(self, as_shape(shape))
         grid = self if like is None else like
         if isinstance(transform, Image):
             return resampler.resample_displaced(self, grid, transform)
-        return resampler.resample_like(
-            self, grid, None if transform is None else as_tensor(transform)
-        )
+        return resampler.resample_like(self, grid, as_optional(transform))

@@ -298,7 +298,14 @@ def as_tensor(array: ArrayLike) -> Tensor:
     if type(array) is Tensor:
         return array
     tensor = _shared(array)
-    return _copied(array) if tensor is None else tensor
+    if tensor is not None:
+        return tensor
+    return array.get_tensor() if isinstance(array, Gtensor.Image) else _copied(array)
+
+
+def as_optional(array: ArrayLike | None) -> Tensor | None:
+    """A tensor argument that may be left out."""
+    return None if array is None else as_tensor(array)
 
 
 def as_output(out: ArrayLike | None) -> Tensor | None:
@@ -316,7 +323,7 @@ def as_output(out: ArrayLike | None) -> Tensor | None:
 def asarray(
     array: ArrayLike, dtype: DtypeLike | None = None, device: DeviceLike | None = None
 ) -> Tensor:
-    """A tensor that shares the memory of a NumPy, PyTorch, CuPy or JAX array.
+    """A tensor that shares the memory of a NumPy, PyTorch, CuPy or JAX array, or an image.
 
     Numbers and nested lists are copied, as is an array that is unaligned, has the other byte
     order, or needs another `dtype` or `device`.

@@ -97,6 +97,11 @@ class Warp(Function):
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> Any:
         (image, matrix), settings = ctx.saved_tensors, ctx.settings
+        if (
+            settings.get("antialias")
+            and (matrix.diagonal(0, -2, -1)[..., : len(ctx.shape)] > 1).any()
+        ):
+            raise NotImplementedError("an antialiased warp_affine has no gradient: use resize")
         grid = _affine_grid(matrix, gradient, ctx.shape, settings)
         if not ctx.needs_input_grad[2]:
             return None, calls.push(gradient, grid, ctx.shape, linear_part(settings)), None, None

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ._coordinates import CoordinateMap, as_member, as_optional
+from ._coordinates import CoordinateMap, as_member
 from ._errors import translated
-from ._library import Gtensor, extends
-from ._tensor import ArrayLike, DtypeLike, Tensor, as_dtype, as_output, as_tensor
+from ._library import Gtensor, cached, extends, new_operator
+from ._tensor import ArrayLike, DtypeLike, Tensor, as_dtype, as_optional, as_output, as_tensor
 
 __all__ = ["Voxels", "voxelize"]
 
@@ -94,14 +93,11 @@ def _reals(values: Any) -> tuple[float, ...]:
     return tuple(map(float, values)) if isinstance(values, Sequence) else (float(values),)
 
 
-@functools.lru_cache(maxsize=256)
+@cached
 def _voxelizer(size: tuple[float, ...], origin: tuple[float, ...], **settings: Any) -> Any:
-    voxelizer = Gtensor.Voxelizer()
+    voxelizer = new_operator(Gtensor.Voxelizer, **settings)
     voxelizer.set_size(size)
     voxelizer.set_origin(origin)
-    for name, value in settings.items():
-        if value is not None:
-            voxelizer.configure(name.replace("_", "-"), str(value))
     return voxelizer
 
 
@@ -129,7 +125,7 @@ def voxelize(
         _reals(size),
         _reals(origin),
         reduce=reduce,
-        dtype=None if dtype is None else as_dtype(dtype).value_nick,
+        dtype=None if dtype is None else as_dtype(dtype),
         unanimous=ignore_label is not None,
         ignore_label=ignore_label,
     )
