@@ -75,6 +75,7 @@ run({
         const tensor = gt.tensor([[1, 2, 3], [4, 5, 6]]);
         equal(tensor.transpose(), [[1, 4], [2, 5], [3, 6]]);
         equal(tensor.slice(1, 1), [[2, 3], [5, 6]]);
+        equal(tensor.slice(1, 1, undefined, -1), [[2, 1], [5, 4]]);
         equal(tensor.select(0, -1).broadcastTo([2, 3]), [[4, 5, 6], [4, 5, 6]]);
         tensor.select(1, 0).assign(0);
         equal(tensor, [[0, 2, 3], [0, 5, 6]]);

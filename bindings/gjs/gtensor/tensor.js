@@ -132,7 +132,8 @@ addOperations(Gtensor.Tensor, {
         return step(this, 'select', [asInteger('axis', axis), asInteger('index', index)]);
     },
 
-    slice(axis, start, stop = Number.MAX_SAFE_INTEGER, stride = 1) {
-        return step(this, 'slice', asIntegers('a slice', [axis, start, stop, stride]));
+    slice(axis, start, stop, stride = 1) {
+        const end = stop === undefined ? (stride < 0 ? -1 : 1) * Number.MAX_SAFE_INTEGER : stop;
+        return step(this, 'slice', asIntegers('a slice', [axis, start, end, stride]));
     },
 });
