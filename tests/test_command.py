@@ -258,6 +258,7 @@ def test_voxelize_knows_colours_by_whole_words():
         ("threshold in.nii.gz out.nii --gt 0,5", 2, "takes one number"),
         ("threshold in.nii.gz out.nii --range 5,1", 2, "takes LOW,HIGH"),
         ("voxelize in.nii.gz out.ply", 2, "needs --size"),
+        ("voxelize in.nii.gz out.ply --size 1 --reduce median", 2, "choose from"),
         ("voxelize in.nii.gz out.ply --size 1", 1, "not a PLY file"),
     ],
 )

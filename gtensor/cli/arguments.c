@@ -42,8 +42,7 @@ join_lists (char **arguments, const GOptionEntry *options)
   return g_strv_builder_end (joined);
 }
 
-/* The group's data is the operator. A switch has no value, and may start with "no-". */
-static gboolean
+gboolean
 apply_setting (const char *option, const char *value, gpointer op, GError **error)
 {
   const char *name = option + strlen ("--");

@@ -39,6 +39,9 @@ extern const Command devices_command, info_command, resample_command, threshold_
 GStrv parse_arguments (const Command *command, char **arguments, const GOptionEntry *options,
                        gpointer op, const char *const *settings, GError **error);
 
+/* Sets the property of `op` that "--NAME" names. A switch has no value, and may be "--no-NAME". */
+gboolean apply_setting (const char *option, const char *value, gpointer op, GError **error);
+
 /* Numbers separated by commas, as a vector: of int64 or uint64 if that holds them, else float64. */
 GtensorTensor *parse_numbers (const char *option, const char *text, GError **error);
 

@@ -43,9 +43,7 @@ configure (GtensorVoxelizer *voxelizer, const Options *options, GError **error)
   if (options->origin
       && (count == 0 || !gtensor_voxelizer_set_origin (voxelizer, values, count, error)))
     return FALSE;
-  return !options->reduce
-         || gtensor_operator_configure (GTENSOR_OPERATOR (voxelizer), "reduce", options->reduce,
-                                        error);
+  return !options->reduce || apply_setting ("--reduce", options->reduce, voxelizer, error);
 }
 
 /* The mean of two classes or identifiers is neither of them, so integers are labels unless their
