@@ -182,8 +182,7 @@ gt_weigh_inner_row (GtRun *run)
   const bool linear = plan->width == 2;
 
   if (plan->source != GT_POINTS_FIXED_AFFINE || plan->rank == 1 || plan->width > 2
-      || run->walk->reverses_rows || run->walk->anchor_reach > 0
-      || first_row (run).count < run->count)
+      || run->walk->reverses_rows || first_row (run).count < run->count)
     return false;
   if (plan->rank == 2)
     return linear ? weigh_inner_row (run, 2, true) : weigh_inner_row (run, 2, false);

@@ -58,10 +58,6 @@ typedef struct
   GtWindowStrides strides;
   bool reverses_rows;
 
-  /* 0 if offsets in the image fit in 32 bits. Otherwise each run counts them from its own first
-   * step along the first axis, and a window can be this many steps further on. */
-  int32_t anchor_reach;
-
   int64_t value_stride, grid_stride; /* from point to point */
   int image_size, value_size;        /* of an element */
 } GtWalk;
@@ -85,7 +81,6 @@ typedef struct
   /* Set only in the packets at the `border`. */
   int32_t flags[GT_RUN_PITCH];
   GtPerPoint lost;
-  int32_t starts[GT_RUN_PITCH]; /* of the windows along the axis that was folded last */
 
   /* A bit for each packet. Those that are not inside are at the border. */
   uint32_t inside, border;

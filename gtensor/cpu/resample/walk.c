@@ -52,15 +52,6 @@ has_dense_rows (const GtLoop *points, int operand)
   return points->strides[operand][1] == points->shape[2] * points->strides[operand][2];
 }
 
-static int32_t
-anchor_reach (const GtSamplePlan *plan)
-{
-  if (gt_image_reach (plan, 0) < INT32_MAX)
-    return 0;
-  return (int32_t) ((INT32_MAX - gt_image_reach (plan, 1)) / gt_abs (plan->axes[0].stride)
-                    - plan->width);
-}
-
 GtWalk
 gt_plan_walk (const GtSamplePlan *plan)
 {
@@ -68,7 +59,6 @@ gt_plan_walk (const GtSamplePlan *plan)
   GtWalk walk = {
     .plan = plan,
     .strides = gt_window_strides (plan, plan->rank),
-    .anchor_reach = anchor_reach (plan),
     .value_stride = points->strides[GT_SAMPLE_VALUES][GT_TUNED_RANK - 1],
     .grid_stride = points->strides[GT_SAMPLE_COORDINATES][GT_TUNED_RANK - 1],
     .image_size = gt_dtype_size (plan->image_dtype),

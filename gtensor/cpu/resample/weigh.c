@@ -162,7 +162,6 @@ fold_point (GtRun *run, GtSampleAxis axis, bool periodic, int width, int d, int 
 
   run->windows[i] =
       (int32_t) (run->windows[i] + ((uint32_t) start - cell) * (uint32_t) axis.stride);
-  run->starts[i] = start;
   run->flags[i] = flags | (lost != 0 ? if_lost : 0);
   run->lost[i] = gt_combine_lost (run->lost[i], lost);
 }
@@ -237,8 +236,6 @@ fold_run (GtRun *run, uint32_t packets)
     {
       const uint32_t folded = at_ends (run, d, packets);
 
-      if (run->walk->anchor_reach > 0)
-        memcpy (run->starts, run->cells[d], sizeof run->starts);
       if (folded && plan->mode == GT_SAMPLE_PICK)
         weigh_axis (run, d, folded, false);
       if (folded)
@@ -255,45 +252,6 @@ fold_run (GtRun *run, uint32_t packets)
         run->windows[first + i] = flags ? first_window : window;
         run->flags[first + i] = flags & GT_POINT_OUTSIDE ? GT_POINT_OUTSIDE : flags;
       }
-}
-
-/* Moves the run's place in a vast image to its first windows. Points far from those are strays. */
-static void
-anchor_windows (GtRun *run)
-{
-  const int64_t stride = run->walk->plan->axes[0].stride;
-  const int32_t reach = run->walk->anchor_reach, first_window = row_shift (run->walk);
-  int32_t anchor = INT32_MAX;
-
-  GT_FOR_PACKETS (first, run->inside & run->border)
-    GT_SIMD_FOR (i, GT_PACKET)
-      {
-        const int32_t start = run->starts[first + i];
-
-        run->starts[first + i] = run->flags[first + i] ? INT32_MAX : start;
-      }
-  GT_FOR_PACKETS (first, run->inside)
-#pragma omp simd reduction(min : anchor)
-    for (int i = first; i < first + GT_PACKET; i++)
-      anchor = GT_MIN (anchor, run->starts[i]);
-  if (anchor == INT32_MAX)
-    return;
-
-  const uint32_t moved = (uint32_t) (anchor * stride);
-  run->offsets[GT_SAMPLE_IMAGE] += anchor * stride;
-  GT_FOR_PACKETS (first, run->inside)
-    {
-      int32_t far[GT_PACKET] GT_ALIGNED, *windows = &run->windows[first];
-
-      GT_SIMD_FOR (i, GT_PACKET)
-        {
-          far[i] = -(run->starts[first + i] - anchor > reach);
-          windows[i] = far[i] ? first_window : (int32_t) (windows[i] - moved);
-        }
-      for (int i = 0; i < GT_PACKET && gt_any_in_packet (far); i++)
-        if (far[i])
-          gt_make_stray (run, first + i);
-    }
 }
 
 static void
@@ -323,10 +281,8 @@ gt_weigh_run (GtRun *run)
         weigh_axis (run, d, run->inside, true);
     }
 
-  if (folded || run->walk->anchor_reach > 0)
+  if (folded)
     fold_run (run, folded);
-  if (run->walk->anchor_reach > 0)
-    anchor_windows (run);
 
   if (run->walk->reverses_rows)
     reverse_taps (run->weights[plan->rank - 1], plan->width, gt_padded (run->count));
