@@ -7,7 +7,6 @@
 enum
 {
   CAST_RUN = 1024,
-  CACHE_LINE = 64,
   SQUARE_BYTES = 16,
 };
 
@@ -161,7 +160,7 @@ GT_INLINE void
 prefetch_pieces (const char *first, int64_t pitch, int64_t count, int64_t bytes)
 {
   for (int64_t piece = 0; piece < count; piece++)
-    for (int64_t at = 0; at < bytes + CACHE_LINE - 1; at += CACHE_LINE)
+    for (int64_t at = 0; at < bytes + GT_CACHE_LINE - 1; at += GT_CACHE_LINE)
       __builtin_prefetch (first + piece * pitch + at, 0, 2);
 }
 

@@ -27,7 +27,7 @@ typedef struct
 static void
 cast_tile (const Tiling *tiling, GtBlock block)
 {
-  char dense[TILE_BYTES] __attribute__ ((aligned (64)));
+  char dense[TILE_BYTES] GT_ALIGNED;
 
   if (block.source.across != tiling->size)
     {

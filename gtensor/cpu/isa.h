@@ -8,6 +8,9 @@
 
 #include "gtensor/math/portable.h"
 
+#define GT_CACHE_LINE 64
+#define GT_ALIGNED __attribute__ ((aligned (GT_CACHE_LINE)))
+
 typedef enum
 {
   GT_ISA_BASELINE,

@@ -3,7 +3,7 @@
 
 #include "gtensor/cpu/memory.h"
 
-#include "gtensor/math/portable.h"
+#include "gtensor/cpu/isa.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,7 +12,6 @@
 
 enum
 {
-  CACHE_LINE = 64,
   HUGE_PAGE = 2 << 20,
   MAX_CACHED_BLOCKS = 32,
   RAM_PER_CACHED_BYTE = 32,
@@ -120,7 +119,7 @@ gt_host_allocate (size_t size)
   void *data = NULL;
 
   if (size < smallest_mapped)
-    return posix_memalign (&data, CACHE_LINE, GT_MAX (size, 1)) == 0 ? data : NULL;
+    return posix_memalign (&data, GT_CACHE_LINE, GT_MAX (size, 1)) == 0 ? data : NULL;
 
   size = block_size (size);
   lock_cache ();

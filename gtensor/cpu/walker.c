@@ -30,14 +30,8 @@ pack (GtWalker *walker, const char *row, int64_t step, int64_t count)
 
   if (row)
     gt_copy_row (size, walker->buffer, size, row, gt_walk_stride (walker->walk) * size, count);
-  else if (size == 1)
-    pack_short_rows (1, walker, step, count);
-  else if (size == 2)
-    pack_short_rows (2, walker, step, count);
-  else if (size == 4)
-    pack_short_rows (4, walker, step, count);
   else
-    pack_short_rows (8, walker, step, count);
+    GT_WITH_SIZE (size, pack_short_rows, walker, step, count);
 }
 
 void

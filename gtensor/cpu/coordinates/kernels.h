@@ -23,7 +23,7 @@ GT_COORDINATE_KERNELS (GT_DECLARE_KERNEL)
        start += count)
 
 /* A run of rows, column by column, so that loops over rows vectorise at any width. */
-typedef uint64_t GtColumns[GT_MAX_WIDTH][GT_ROW_RUN] __attribute__ ((aligned (64)));
+typedef uint64_t GtColumns[GT_MAX_WIDTH][GT_ROW_RUN] GT_ALIGNED;
 
 GT_DECLARE_HOT (void, gt_load_columns, GtColumns columns, const GtRows *rows, int64_t start,
                 int count);

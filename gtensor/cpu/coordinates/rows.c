@@ -17,7 +17,7 @@ load_contiguous (GtColumns columns, GtensorDtype dtype, int width, const void *d
 
   /* The next run arrives while this one is worked on. */
   const int64_t size = count * width * gt_dtype_size (dtype);
-  for (int64_t byte = size; byte < 2 * size; byte += 64)
+  for (int64_t byte = size; byte < 2 * size; byte += GT_CACHE_LINE)
     __builtin_prefetch ((const char *) first + byte);
 }
 

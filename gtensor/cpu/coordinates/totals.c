@@ -14,7 +14,6 @@ enum
   ITEM_RUN = 2048,
   ITEMS_AHEAD = 48,
   WORK_PER_PART = 1 << 16,
-  CACHE_LINE = 64,
 };
 
 typedef struct
@@ -95,7 +94,7 @@ add_items (const Totalling *work, GtReduction how, int64_t channels, uint32_t pa
             __builtin_prefetch ((const char *) plan->values
                                 + (start + chosen[i + ITEMS_AHEAD]) * channels
                                       * gt_dtype_size (how.dtype));
-          for (int64_t channel = 0; channel < channels; channel += CACHE_LINE / sizeof (GtTotal))
+          for (int64_t channel = 0; channel < channels; channel += GT_CACHE_LINE / sizeof (GtTotal))
             __builtin_prefetch (&work->totals[later * channels + channel]);
           add_item (work, how, channels, (int32_t) start + chosen[i], rows[i]);
         }

@@ -115,13 +115,7 @@ GT_HOT (gt_compact_tiles) (const void *data, int64_t begin, int64_t end, int wor
 
       if (plan->compaction >= GT_COMPACT_OFFSETS)
         describe (plan, tile, positions, count);
-      else if (plan->size == 1)
-        move (1, plan, tile, positions, count);
-      else if (plan->size == 2)
-        move (2, plan, tile, positions, count);
-      else if (plan->size == 4)
-        move (4, plan, tile, positions, count);
       else
-        move (8, plan, tile, positions, count);
+        GT_WITH_SIZE (plan->size, move, plan, tile, positions, count);
     }
 }

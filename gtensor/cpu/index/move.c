@@ -18,7 +18,6 @@ enum
   MAX_RANGES = 255,
   AHEAD = 192, /* single elements go by so fast that this many cover a trip to memory */
   GROUP = 8,
-  CACHE_LINE = 64,
   MAX_PREFETCH_BYTES = 512,
   CACHED_BYTES = 512 << 10,
   SAMPLED_PAIRS = 8,
@@ -124,7 +123,7 @@ prefetch_row (const char *row, int64_t bytes)
 {
   bytes = GT_MIN (bytes, MAX_PREFETCH_BYTES);
   __builtin_prefetch (row);
-  for (int64_t at = CACHE_LINE; at < bytes; at += CACHE_LINE)
+  for (int64_t at = GT_CACHE_LINE; at < bytes; at += GT_CACHE_LINE)
     __builtin_prefetch (row + at);
   if (bytes > 8)
     __builtin_prefetch (row + bytes - 1);
@@ -155,7 +154,7 @@ move_batch (Kind kind, const Work *work, const Batch *batch, char *tensor, char 
   const uint16_t *items = kind.gathers ? NULL : batch->items;
   const char *upcoming = batch->upcoming;
   const int count = batch->count;
-  const int ahead = kind.bytes > CACHE_LINE ? AHEAD / 6 : kind.bytes > 8 ? AHEAD * 2 / 3 : AHEAD;
+  const int ahead = kind.bytes > GT_CACHE_LINE ? AHEAD / 6 : kind.bytes > 8 ? AHEAD * 2 / 3 : AHEAD;
   const int index_size = plan->places.index_size;
   const bool prefetches = batch->prefetches;
   int i = 0;
@@ -300,7 +299,7 @@ gt_places_are_scattered (const GtPlaces *places, int64_t first, int64_t count, i
     return false;
   for (int64_t pair = 0, item = first; pair < SAMPLED_PAIRS; pair++, item += count / SAMPLED_PAIRS)
     far_apart += gt_abs (gt_place_of (places, item + 1) - gt_place_of (places, item)) * pitch
-                 > 2 * CACHE_LINE;
+                 > 2 * GT_CACHE_LINE;
   return far_apart > 1;
 }
 
@@ -452,7 +451,7 @@ static void
 reduce_by_segments (GtContext *context, Work work, int segments)
 {
   const GtMovePlan *plan = work.plan;
-  const int64_t pitch = gt_round_up (plan->places.length * work.row_bytes, 2 * CACHE_LINE);
+  const int64_t pitch = gt_round_up (plan->places.length * work.row_bytes, 2 * GT_CACHE_LINE);
   const Kind kind = { false, plan->reduce, plan->dtype, work.row_bytes, 1 };
   GtMovePlan partial = *plan;
   GtElement nothing;

@@ -33,13 +33,6 @@ typedef GT_VECTOR (uint32_t, GT_INT_LANES) GtUints;
 /* Hides where a value came from, so that the compiler neither vectorises nor recomputes it. */
 #define GT_KEEP_SCALAR(scalar) __asm__("" : "+r"(scalar))
 
-/* Calls an inline function with an element's size as its constant first argument. */
-#define GT_WITH_SIZE(size, function, ...)                                                          \
-  ((size) == 1   ? function (1, __VA_ARGS__)                                                       \
-   : (size) == 2 ? function (2, __VA_ARGS__)                                                       \
-   : (size) == 4 ? function (4, __VA_ARGS__)                                                       \
-                 : function (8, __VA_ARGS__))
-
 GT_INLINE bool
 gt_any_negative (GtInts ints)
 {

@@ -5,5 +5,5 @@
 
 #define gt_permute_columns GT_HOT_REAL (gt_permute_columns)
 
-/* Applies a plan's tables, or returns false at once if they do not suit this way. */
+/* Applies a plan's tables, or returns false, with no result written, if they do not suit. */
 bool gt_permute_columns (GtContext *context, const GtSeparablePlan *plan);

@@ -37,7 +37,6 @@ enum
   GT_RUN_PITCH = GT_RUN + GT_PACKET, /* vector loops go on to the end of a packet */
   GT_RUN_CHANNELS = 32,              /* the most that are handled together */
   GT_MAX_PLANES = 4,                 /* and the most that are kept as a GtPerPoint each */
-  GT_CACHE_LINE = 64,
 };
 
 /* A real for each point of a run. */

@@ -6,8 +6,6 @@
 #include "gtensor/cpu/resample/lanes.h"
 #include "gtensor/plans/resample.h"
 
-#define GT_CACHE_LINE 64
-
 /* A shuffle whose lane j is index (j, argument). */
 #define GT_INDICES_2(index, j, argument) index ((j), argument), index ((j) + 1, argument)
 #define GT_INDICES_4(index, j, argument)                                                           \
