@@ -5,16 +5,6 @@
 #include "gtensor/cpu/simd.h"
 #include "gtensor/math/cast.h"
 
-int
-GT_HOT (gt_choose_bytes) (const uint8_t *bytes, int count, uint8_t wanted, uint16_t *chosen)
-{
-  uint8_t equal[GT_MASK_TILE] GT_ALIGNED;
-
-  GT_SIMD_FOR (i, count)
-    equal[i] = bytes[i] == wanted;
-  return GT_HOT (gt_list_flags) (chosen, equal, count);
-}
-
 static int
 tile_length (const GtMask *mask, int64_t tile)
 {

@@ -1,2 +1,2 @@
-private_sources += files('kernels.c', 'move.c', 'regions.c')
+private_sources += files('batches.c', 'kernels.c', 'move.c', 'regions.c')
 hot_sources += files('compact.c', 'places.c')

@@ -1,5 +1,6 @@
 /* Turning indices into places. */
 
+#include "gtensor/cpu/flags.h"
 #include "gtensor/cpu/index/pieces.h"
 #include "gtensor/cpu/walker.h"
 
@@ -49,6 +50,16 @@ GT_HOT (gt_find_ranges) (const void *data, int64_t begin, int64_t end, int worke
         ranges[i] =
             places[i] < 0 ? n_ranges : (uint32_t) ((uint64_t) places[i] >> shift) * scale >> 24;
     }
+}
+
+int
+GT_HOT (gt_choose_bytes) (const uint8_t *bytes, int count, uint8_t wanted, uint16_t *chosen)
+{
+  uint8_t equal[GT_MASK_TILE] GT_ALIGNED;
+
+  GT_SIMD_FOR (i, count)
+    equal[i] = bytes[i] == wanted;
+  return GT_HOT (gt_list_flags) (chosen, equal, count);
 }
 
 /* Each item's sum so far, and the lowest of its places. */

@@ -3,6 +3,7 @@
  * Each tile of items is copied in the order of the tensor's regions, keeping the order within each.
  * Then a worker takes a region, and reads just that region's items. */
 
+#include "gtensor/cpu/index/batches.h"
 #include "gtensor/cpu/index/move.h"
 #include "gtensor/cpu/index/pieces.h"
 #include "gtensor/cpu/kernels.h"
