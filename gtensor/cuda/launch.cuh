@@ -6,6 +6,8 @@
 
 #include <cuda_runtime.h>
 
+#define GT_WARP 32
+#define GT_WHOLE_WARP 0xffffffffU
 #define GT_BLOCK_THREADS 256
 #define GT_MAX_BLOCKS (1 << 30)
 

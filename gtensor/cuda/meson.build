@@ -48,7 +48,7 @@ foreach arch : archs
   nvcc_arguments += ['-gencode', f'arch=compute_@arch@,code=sm_@arch@']
 endforeach
 
-cuda_inputs = files('backend.c', 'memory.c')
+cuda_inputs = files('backend.c', 'memory.c', 'transfer.c')
 foreach bits, sources : {'32': cuda_real_sources + cuda_float_sources, '64': cuda_real_sources + cuda_sources}
   compiler = generator(
     nvcc,

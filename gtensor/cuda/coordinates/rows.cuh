@@ -4,8 +4,6 @@
 
 #include "gtensor/cuda/launch.cuh"
 
-#define GT_WHOLE_WARP 0xffffffffU
-
 /* The instance of `kernel<width>` for a width, where 0 stands for any. */
 #define GT_KERNEL_FOR_WIDTH(kernel, width)                                                         \
   ((width) == 3 ? kernel<3> : (width) == 4 ? kernel<4> : kernel<0>)

@@ -9,6 +9,3 @@
   void gt_cuda_##name##_f64 (GtContext *context, const Plan *plan);
 GT_RESAMPLE_KERNELS (GT_DECLARE_COPIES)
 #undef GT_DECLARE_COPIES
-
-#define GT_WARP 32
-#define GT_WHOLE_WARP 0xffffffffU
