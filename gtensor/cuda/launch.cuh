@@ -5,6 +5,7 @@
 #include "gtensor/cuda/kernels.h"
 
 #include <cuda_runtime.h>
+#include <pthread.h>
 
 #define GT_WARP 32
 #define GT_WHOLE_WARP 0xffffffffU
@@ -42,9 +43,19 @@ static void
 gt_launch_grid (const GtContext *context, void (*kernel) (Parameters...), dim3 blocks, dim3 threads,
                 size_t shared_bytes, const Arguments &...arguments)
 {
-  if (shared_bytes > 32 << 10)
-    cudaFuncSetAttribute (kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int) shared_bytes);
+  /* All threads share a kernel's limit, so none may lower it before this launch is queued. */
+  static pthread_mutex_t limit_mutex = PTHREAD_MUTEX_INITIALIZER;
+  const bool sets_limit = shared_bytes > 32 << 10;
+
+  if (sets_limit)
+    {
+      pthread_mutex_lock (&limit_mutex);
+      cudaFuncSetAttribute (kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                            (int) shared_bytes);
+    }
   kernel<<<blocks, threads, shared_bytes, gt_stream (context)>>> (arguments...);
+  if (sets_limit)
+    pthread_mutex_unlock (&limit_mutex);
 }
 
 /* For a kernel that loops with GT_BLOCK_STRIDE over `blocks` steps. */
