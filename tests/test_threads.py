@@ -158,3 +158,23 @@ def test_the_interpreter_exits_cleanly(device, case):
         pytest.skip("needs torch")
     start = f"import numpy as np, gtensor as gt\ntensor = gt.zeros((99, 99), device='{device}')"
     assert run_python(start + AT_EXIT[case] + "print('done')") == "done"
+
+
+def test_background_calls_outlive_their_callers_streams(device):
+    if device == "cpu":
+        pytest.skip("the CPU has no streams")
+    streams = pytest.importorskip("cupy").cuda.runtime
+    gpu, voxels = gt.device(device), gt.voxelize(gt.asarray([[0.2], [3.0]], device=device), 1)
+
+    for _ in range(3):
+        stream, done = streams.streamCreate(), []
+        call = Gtensor.Call.new("voxels_compute_centers")
+        call.add_object(voxels)
+        with gpu.on_stream(stream):
+            call.run_async(
+                None, lambda call, result, done=done: done.append(call.run_finish(result))
+            )
+        while not done:
+            GLib.MainContext.default().iteration(True)
+        streams.streamDestroy(stream)
+        assert call.get_result(0).tolist() == [[0.5], [3.5]]

@@ -7,8 +7,7 @@ enum
 {
   STEPS_PER_THREAD = 8,
   VECTORS_PER_THREAD = 4,
-  WARP = 32,
-  TILE_WARPS = GT_BLOCK_THREADS / WARP,
+  TILE_WARPS = GT_BLOCK_THREADS / GT_WARP,
   MAX_DEPTH = 4,
 };
 
@@ -134,7 +133,7 @@ find_transposition (const GtLoop &loop, Transposition *found)
 
   for (int down = 0; down < across; down++)
     if (gt_abs (from[down]) == depth && gt_abs (from[across]) > depth
-        && GT_MIN (loop.shape[down], loop.shape[across]) >= WARP / 2)
+        && GT_MIN (loop.shape[down], loop.shape[across]) >= GT_WARP / 2)
       {
         *found = { down, across, depth };
         return true;
@@ -144,7 +143,7 @@ find_transposition (const GtLoop &loop, Transposition *found)
 
 template <typename Word> struct Tile
 {
-  static constexpr int side = sizeof (Word) < 4 ? 2 * WARP : WARP;
+  static constexpr int side = sizeof (Word) < 4 ? 2 * GT_WARP : GT_WARP;
   static constexpr int padding = GT_MAX (4 / sizeof (Word), 1);
 };
 
@@ -170,7 +169,7 @@ copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant_
       const int columns = (int) GT_MIN (plan.loop.shape[axes.across] - left, side);
       const int rows = (int) GT_MIN (plan.loop.shape[axes.down] - at[2] * side, side);
 
-      for (int i = threadIdx.x; i < rows * depth; i += WARP)
+      for (int i = threadIdx.x; i < rows * depth; i += GT_WARP)
         {
           int32_t row = i;
           const int channel = channels.take_digit (&row);
@@ -184,7 +183,7 @@ copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant_
             tile[row * pitch + (threadIdx.y + k * TILE_WARPS) * depth + channel] = words[k];
         }
       __syncthreads ();
-      for (int i = threadIdx.x; i < columns * depth; i += WARP)
+      for (int i = threadIdx.x; i < columns * depth; i += GT_WARP)
         {
           int32_t column = i;
           const int channel = channels.take_digit (&column);
@@ -216,7 +215,8 @@ transpose (GtContext *context, const GtCopyPlan &plan, Transposition axes)
     }
   tiles.strides[2][axes.across] = 1;
   tiles.strides[2][axes.down] = tiles.shape[axes.across];
-  gt_launch_blocks (context, copy_transposed<Word>, gt_loop_size (&tiles), dim3 (WARP, TILE_WARPS),
+  gt_launch_blocks (context, copy_transposed<Word>, gt_loop_size (&tiles),
+                    dim3 (GT_WARP, TILE_WARPS),
                     side * (side * axes.depth + Tile<Word>::padding) * sizeof (Word), plan, tiles,
                     axes, GtDivisor (axes.depth));
 }

@@ -32,6 +32,18 @@
 /* Each step goes to one block. */
 #define GT_BLOCK_STRIDE(i, count) for (int64_t i = blockIdx.x; i < (count); i += gridDim.x)
 
+static __device__ __forceinline__ __attribute__ ((unused)) int32_t
+gt_warp_max (int32_t value)
+{
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync (GT_WHOLE_WARP, value);
+#else
+  for (int distance = 1; distance < GT_WARP; distance *= 2)
+    value = max (value, __shfl_xor_sync (GT_WHOLE_WARP, value, distance));
+  return value;
+#endif
+}
+
 static inline cudaStream_t
 gt_stream (const GtContext *context)
 {

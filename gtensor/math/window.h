@@ -34,17 +34,6 @@ gt_window_strides (const GtSamplePlan *plan, int rank)
   return strides;
 }
 
-/* The distance between the furthest samples of one channel, along the axes from `first` on. */
-GT_INLINE int64_t
-gt_image_reach (const GtSamplePlan *plan, int first)
-{
-  int64_t reach = 0;
-
-  for (int d = first; d < plan->rank; d++)
-    reach += (plan->axes[d].extension.length - 1) * gt_abs (plan->axes[d].stride);
-  return reach;
-}
-
 /* Only plain interpolation accounts for lost weight. Where else it matters, it makes a stray. */
 GT_INLINE bool
 gt_lost_weight_strays (const GtSamplePlan *plan)

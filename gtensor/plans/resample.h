@@ -204,6 +204,17 @@ typedef struct
   GtAlpha alpha;
 } GtAlphaPlan;
 
+/* The distance between the furthest samples of one channel. */
+GT_INLINE int64_t
+gt_image_reach (const GtSamplePlan *plan)
+{
+  int64_t reach = 0;
+
+  for (int d = 0; d < plan->rank; d++)
+    reach += (plan->axes[d].extension.length - 1) * gt_abs (plan->axes[d].stride);
+  return reach;
+}
+
 /* Axis-aligned resampling */
 
 /* Output i of an axis is at coordinate step * i + origin. It is the sum of `taps` weighted samples

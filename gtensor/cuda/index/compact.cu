@@ -10,7 +10,6 @@
 enum
 {
   BYTES_PER_THREAD = 16,
-  WARP = 32,
   SCAN_THREADS = 1024,
   TILES_PER_SCAN_THREAD = 8,
   IN_FLIGHT = 4,
@@ -41,17 +40,17 @@ true_bits (const GtMask &mask, int64_t first)
 static __global__ void
 count_tiles (const __grid_constant__ GtMask mask, int64_t tiles)
 {
-  GT_GRID_STRIDE (step, tiles * WARP)
+  GT_GRID_STRIDE (step, tiles * GT_WARP)
     {
-      const int64_t tile = tiles - 1 - step / WARP,
-                    first = tile * GT_MASK_TILE + step % WARP * BYTES_PER_THREAD;
+      const int64_t tile = tiles - 1 - step / GT_WARP,
+                    first = tile * GT_MASK_TILE + step % GT_WARP * BYTES_PER_THREAD;
       int count = 0;
 
-      GT_UNROLLED_FOR (i, GT_BLOCK_THREADS / WARP)
-        count += __popc (true_bits (mask, first + i * WARP * BYTES_PER_THREAD));
-      for (int distance = WARP / 2; distance > 0; distance /= 2)
+      GT_UNROLLED_FOR (i, GT_BLOCK_THREADS / GT_WARP)
+        count += __popc (true_bits (mask, first + i * GT_WARP * BYTES_PER_THREAD));
+      for (int distance = GT_WARP / 2; distance > 0; distance /= 2)
         count += __shfl_xor_sync (~0U, count, distance);
-      if (step % WARP == 0)
+      if (step % GT_WARP == 0)
         mask.starts[tile] = count;
     }
 }
@@ -88,7 +87,7 @@ gt_cuda_count_mask (GtContext *context, const GtMask *mask)
 {
   const int64_t tiles = gt_ceil_div (mask->length, GT_MASK_TILE);
 
-  gt_launch (context, count_tiles, tiles * WARP, *mask, tiles);
+  gt_launch (context, count_tiles, tiles * GT_WARP, *mask, tiles);
   gt_launch_blocks (context, sum_tiles, 1, SCAN_THREADS, 0, mask->starts, tiles);
 }
 
@@ -127,7 +126,7 @@ static __device__ __forceinline__ void
 list_coordinates (const GtCompactPlan &plan, int64_t tile, const uint16_t *positions, int count)
 {
   __shared__ int64_t all_rows[GT_BLOCK_THREADS * GTENSOR_MAX_RANK];
-  const int rank = plan.loop.rank, lane = threadIdx.x % WARP;
+  const int rank = plan.loop.rank, lane = threadIdx.x % GT_WARP;
   int64_t *list = (int64_t *) plan.list + plan.mask.starts[tile] * rank;
   int64_t *rows = all_rows + (threadIdx.x - lane) * rank;
 
@@ -139,7 +138,7 @@ list_coordinates (const GtCompactPlan &plan, int64_t tile, const uint16_t *posit
         rows[lane * rank + axis] = gt_take_digit (&position, plan.loop.shape[axis]);
       rows[lane * rank] = position;
       __syncwarp ();
-      for (int i = lane; i < GT_MIN (count - first, WARP) * rank; i += WARP)
+      for (int i = lane; i < GT_MIN (count - first, GT_WARP) * rank; i += GT_WARP)
         list[first * rank + i] = rows[i];
       __syncwarp ();
     }

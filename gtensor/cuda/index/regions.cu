@@ -12,7 +12,6 @@
 
 enum
 {
-  WARP = 32,
   TILE_THREADS = 1024,
   ITEMS_PER_THREAD = 8,
   TILE = TILE_THREADS * ITEMS_PER_THREAD,
@@ -47,17 +46,17 @@ __launch_bounds__ (TILE_THREADS)
     sample_regions (const __grid_constant__ Sorting sorting, unsigned *are_scattered)
 {
   const GtPlaces &places = sorting.plan.places;
-  const int lane = threadIdx.x % WARP;
-  const int64_t item = places.count / WARP * (threadIdx.x / WARP) + lane;
+  const int lane = threadIdx.x % GT_WARP;
+  const int64_t item = places.count / GT_WARP * (threadIdx.x / GT_WARP) + lane;
   const int64_t region = gt_place_of (&places, item) >> sorting.shift;
   bool is_new = region >= 0;
 
-  for (int other = 0; other < WARP; other++)
+  for (int other = 0; other < GT_WARP; other++)
     is_new &= (__shfl_sync (~0U, region, other) != region) | (other >= lane);
 
   const int reached = __syncthreads_count (is_new);
   if (threadIdx.x == 0)
-    *are_scattered = reached > WARP * MIN_REGIONS / 2;
+    *are_scattered = reached > GT_WARP * MIN_REGIONS / 2;
 }
 
 /* One warp replaces each count by the sum of those before it. */
@@ -67,7 +66,7 @@ sum_counts (int32_t *counts, int length)
   cub::WarpScan<int32_t>::TempStorage unused;
 
   GT_ROLLED
-  for (int i = threadIdx.x, before = 0; i - (int) threadIdx.x < length; i += WARP)
+  for (int i = threadIdx.x, before = 0; i - (int) threadIdx.x < length; i += GT_WARP)
     {
       int32_t start, total;
 
@@ -109,7 +108,7 @@ GT_LAUNCH_BOUNDS (TILE_THREADS, 2) sort_tile (const __grid_constant__ Sorting so
     }
   __syncthreads ();
 
-  if (threadIdx.x < WARP)
+  if (threadIdx.x < GT_WARP)
     sum_counts (starts, sorting.regions + 1);
   __syncthreads ();
 
@@ -231,8 +230,8 @@ launch (GtContext *context, const Sorting &sorting, bool fills)
   /* With few tiles, several warps share each, so that one region still keeps the GPU busy. */
   const int resident = device_attribute (cudaDevAttrMultiProcessorCount)
                        * device_attribute (cudaDevAttrMaxThreadsPerMultiProcessor);
-  const int team = GT_CLAMP (resident / WARP / sorting.tiles, 1, FETCHING_WARPS);
-  const dim3 threads (team * WARP, FETCHING_WARPS / team);
+  const int team = GT_CLAMP (resident / GT_WARP / sorting.tiles, 1, FETCHING_WARPS);
+  const dim3 threads (team * GT_WARP, FETCHING_WARPS / team);
   const dim3 segments ((unsigned) gt_ceil_div (sorting.tiles, threads.y), sorting.regions);
 
   gt_launch_blocks (context,
@@ -262,7 +261,7 @@ divide (Sorting *sorting, int size)
   const GtPlaces &places = sorting->plan.places;
   const int64_t pitch = gt_abs (places.stride) * size, bytes = places.length * pitch;
 
-  if (places.distinct || places.count < WARP * TILE || places.count > INT32_MAX || pitch == 0
+  if (places.distinct || places.count < GT_WARP * TILE || places.count > INT32_MAX || pitch == 0
       || bytes > places.count * MAX_TENSOR_BYTES_PER_ITEM
       || bytes / size >= INT32_MAX - MAX_ROW_WORDS)
     return false;

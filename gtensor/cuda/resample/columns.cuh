@@ -18,17 +18,8 @@ gt_find_starts (const int64_t *starts, int columns, int *spread)
       lowest = min (lowest, (int) (starts[x] - first));
       highest = max (highest, (int) (starts[x] - first));
     }
-#if __CUDA_ARCH__ >= 800
-  lowest = __reduce_min_sync (GT_WHOLE_WARP, lowest);
-  highest = __reduce_max_sync (GT_WHOLE_WARP, highest);
-#else
-  for (int distance = GT_WARP / 2; distance > 0; distance /= 2)
-    {
-      lowest = min (lowest, __shfl_xor_sync (GT_WHOLE_WARP, lowest, distance));
-      highest = max (highest, __shfl_xor_sync (GT_WHOLE_WARP, highest, distance));
-    }
-#endif
-  *spread = highest - lowest;
+  lowest = -gt_warp_max (-lowest);
+  *spread = gt_warp_max (highest) - lowest;
   return first + lowest;
 }
 

@@ -1,6 +1,7 @@
 cuda_sources += files('byte-tables.cu', 'bytes.cu', 'dispatch.cu')
 cuda_real_sources += files(
   'elementwise.cu',
+  'exact-push.cu',
   'filter.cu',
   'grad.cu',
   'pull.cu',

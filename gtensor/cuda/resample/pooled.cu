@@ -35,18 +35,6 @@ typedef struct
   bool fits;
 } Region;
 
-GT_DEVICE_INLINE int32_t
-warp_max (int32_t value)
-{
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync (GT_WHOLE_WARP, value);
-#else
-  for (int distance = 1; distance < GT_WARP; distance *= 2)
-    value = max (value, __shfl_xor_sync (GT_WHOLE_WARP, value, distance));
-  return value;
-#endif
-}
-
 /* Replaces each number by the largest of its kind in the block. */
 template <int count>
 GT_DEVICE_INLINE void
@@ -56,13 +44,13 @@ block_max (Pool *pool, int32_t (&numbers)[count])
 
   GT_UNROLLED_FOR (i, count)
     {
-      numbers[i] = warp_max (numbers[i]);
+      numbers[i] = gt_warp_max (numbers[i]);
       if (thread % GT_WARP == 0)
         pool->ends[thread / GT_WARP][i] = numbers[i];
     }
   __syncthreads ();
   GT_UNROLLED_FOR (i, count)
-    numbers[i] = warp_max (pool->ends[thread % GT_BLOCK_WARPS][i]);
+    numbers[i] = gt_warp_max (pool->ends[thread % GT_BLOCK_WARPS][i]);
 }
 
 /* `ends` has the complement of the lowest cell, and the highest, of each axis. */

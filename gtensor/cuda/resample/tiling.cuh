@@ -120,7 +120,7 @@ gt_piece_fits (const GtSamplePlan *plan, const GtTiles *tiles, const int64_t *co
 {
   int64_t reach[GT_LOOP_OPERANDS] = { 0 }, total = 1;
 
-  reach[GT_SAMPLE_IMAGE] = gt_image_reach (plan, 0);
+  reach[GT_SAMPLE_IMAGE] = gt_image_reach (plan);
   for (int loop = 0; loop < GT_TILED_LOOPS; loop++)
     {
       const int64_t length =

@@ -119,14 +119,12 @@ static int
 choose_width (const GtSamplePlan *plan, int highest_order)
 {
   int width = plan->mode == GT_SAMPLE_PICK ? 1 : highest_order / 2 * 2 + 2;
-  gint64 reach = 0;
   gboolean tuned = plan->rank <= GT_TUNED_RANK && plan->points.rank == GT_TUNED_RANK;
 
   for (int d = 0; d < plan->rank && tuned; d++)
     {
       const GtSampleAxis *axis = &plan->axes[d];
 
-      reach += (axis->extension.length - 1) * gt_abs (axis->stride);
       tuned = axis->extension.length >= width && axis->extension.length < LONGEST_TUNED_AXIS
               && (plan->source != GT_POINTS_DISPLACED
                   || plan->points.shape[axis->own_loop] < LONGEST_TUNED_AXIS);
@@ -135,7 +133,7 @@ choose_width (const GtSamplePlan *plan, int highest_order)
   /* Only the general code rounds floating-point matrix products alike on every device. */
   if (plan->mode == GT_SAMPLE_PICK && plan->source == GT_POINTS_AFFINE)
     tuned = FALSE;
-  return tuned && reach < G_MAXINT32 ? width : 0;
+  return tuned && gt_image_reach (plan) < G_MAXINT32 ? width : 0;
 }
 
 static void
