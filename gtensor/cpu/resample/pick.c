@@ -76,14 +76,14 @@ copy_pixel (char *target, const char *source, int bytes)
 {
   uint64_t bits = 0;
 
-  if (bytes > 8 || bytes & (bytes - 1))
+  if (!__builtin_constant_p (bytes) || bytes > 8 || bytes & (bytes - 1))
     {
       memcpy (target, source, bytes);
       return;
     }
-  bits = gt_load_bits (bytes, source, 0);
+  memcpy (&bits, source, bytes);
   GT_KEEP_SCALAR (bits);
-  gt_store_bits (bytes, target, 0, bits);
+  memcpy (target, &bits, bytes);
 }
 
 /* Copies `bytes` from each window, to values that are `step` bytes apart. */
