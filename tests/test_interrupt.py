@@ -41,7 +41,14 @@ def test_long_work_stops_and_later_work_runs():
 
 
 def test_a_forked_child_and_its_parent_can_be_stopped():
-    program = "pull(2)\nif os.fork(): os.wait()\ninterrupt()"
+    program = """
+pull(2)
+if os.fork() == 0:
+    interrupt()
+    os._exit(0)
+os.wait()
+interrupt()
+"""
     assert run(program) == ["stopped 2"] * 2
 
 

@@ -12,7 +12,8 @@ const matrix = [0, -2, 0, 10, 3, 0, 0, -4, 0, 0, 0.5, 7, 0, 0, 0, 1];
 try {
     const volume = Gtensor.Tensor.new_from_values(values, [1, 2, 3]);
     const affine = Gtensor.Tensor.new_from_values(matrix, [4, 4]);
-    const metadata = new GLib.Variant('a{sv}', {intent_code: new GLib.Variant('i', 1002)});
+    // GJS 1.74 leaks a dictionary that it packs itself.
+    const metadata = GLib.Variant.parse(null, "{'intent_code': <1002>}", null, null);
     Gtensor.Image.new(volume, 0, affine, metadata).save(imagePath);
 
     const image = Gtensor.Image.load(imagePath, Gtensor.LoadFlags.DEFAULT);
