@@ -1,7 +1,6 @@
 #include "gtensor/gtensor-image-private.h"
 #include "gtensor/gtensor-job-private.h"
-
-#include <math.h>
+#include "gtensor/math/inverse.h"
 
 /**
  * GtensorImage:
@@ -149,19 +148,11 @@ gboolean
 gt_image_matrix_is_valid (const double *matrix, int spatial_dims)
 {
   int side = spatial_dims + 1;
-  double m[3][3] = { [2][2] = 1 };
-  double determinant = 0;
 
   for (int row = 0; row < spatial_dims; row++)
-    {
-      if (!isfinite (matrix[row * side + spatial_dims]))
-        return FALSE;
-      memcpy (m[row], matrix + row * side, spatial_dims * sizeof (double));
-    }
-  for (int i = 0; i < 3; i++)
-    determinant +=
-        m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
-  return isnormal (determinant);
+    if (!isfinite (matrix[row * side + spatial_dims]))
+      return FALSE;
+  return isnormal (gt_invert (matrix, spatial_dims, side).determinant);
 }
 
 static gboolean

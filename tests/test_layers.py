@@ -31,7 +31,7 @@ MAY_INCLUDE = {
     "cuda/": (*PLAIN, "cuda/"),
     "ops/": (*CORE, "ops/"),
     "io/": (*CORE, "io/", "cpu/parallel.h"),
-    "gtk/": ("gtensor.h", "gtensor-error-private.h", "gtk/"),
+    "gtk/": ("gtensor.h", "gtensor-error-private.h", "math/inverse.h", "gtk/"),
     "cli/": ("gtensor.h", "cli/"),
 }
 

@@ -1,6 +1,6 @@
 #include "gtensor/gtk/space.h"
 
-#include <math.h>
+#include "gtensor/math/inverse.h"
 
 GtVector
 gt_vector_from (const double *coordinates)
@@ -34,16 +34,6 @@ gt_vector_dup (GtVector vector)
   return g_memdup2 (vector.at, sizeof vector.at);
 }
 
-static GtVector
-cross (GtVector a, GtVector b)
-{
-  GtVector product;
-
-  for (int i = 0; i < 3; i++)
-    product.at[i] = a.at[(i + 1) % 3] * b.at[(i + 2) % 3] - a.at[(i + 2) % 3] * b.at[(i + 1) % 3];
-  return product;
-}
-
 GtVector
 gt_affine_map_direction (const GtAffine *affine, GtVector direction)
 {
@@ -73,17 +63,15 @@ gt_affine_compose (const GtAffine *outer, const GtAffine *inner)
 GtAffine
 gt_affine_invert (const GtAffine *affine)
 {
+  double axes[3 * 3];
   GtAffine inverse;
 
-  for (int row = 0; row < 3; row++)
-    {
-      GtVector normal = cross (affine->axes[(row + 1) % 3], affine->axes[(row + 2) % 3]);
-      double determinant = gt_vector_dot (normal, affine->axes[row]);
-
-      for (int column = 0; column < 3; column++)
-        inverse.axes[column].at[row] = normal.at[column] / determinant;
-      inverse.origin.at[row] = -gt_vector_dot (normal, affine->origin) / determinant;
-    }
+  /* Axes are columns, and the transpose's inverse is the inverse's transpose. */
+  memcpy (axes, affine->axes, sizeof axes);
+  const GtInverse linear = gt_invert (axes, 3, 3);
+  for (int i = 0; i < 3; i++)
+    inverse.axes[i] = gt_vector_from (linear.entries[i]);
+  inverse.origin = gt_vector_scale (gt_affine_map_direction (&inverse, affine->origin), -1);
   return inverse;
 }
 

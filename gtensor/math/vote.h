@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "gtensor/math/order.h"
 #include "gtensor/math/taps.h"
 
 #define GT_VOTE_TOLERANCE 1e-5
@@ -11,22 +12,9 @@
 #define GT_VOTE_WINS(weight, most) ((weight) >= (most) - (GtReal) GT_VOTE_TOLERANCE)
 #define GT_VOTE_IS_OPEN(unclaimed, most) ((unclaimed) >= (most) - (GtReal) (2 * GT_VOTE_TOLERANCE))
 
-/* A key that orders like the element's value. */
-GT_INLINE uint64_t
-gt_label_key (GtensorDtype dtype, const void *data, int64_t index)
-{
-  const int size = gt_dtype_size (dtype);
-  const uint64_t sign = (uint64_t) 1 << (8 * size - 1);
-  uint64_t bits = gt_load_bits (size, data, index);
-
-  if (gt_dtype_is_float (dtype))
-    return bits & sign ? sign - (bits ^ sign) : sign + bits;
-  return gt_dtype_lowest (dtype) < 0 ? bits ^ sign : bits;
-}
-
 typedef struct
 {
-  uint64_t key;
+  int64_t key;
   const void *element; /* NULL for no label */
   GtReal weight;
 } GtCandidate;
@@ -36,7 +24,7 @@ GT_INLINE void
 gt_consider (GtCandidate *largest, const GtCandidate *above, GtensorDtype dtype,
              const void *element, GtReal weight)
 {
-  GtCandidate label = { gt_label_key (dtype, element, 0), element, weight };
+  GtCandidate label = { gt_load_key (dtype, element, 0), element, weight };
 
   if (above->element && label.key >= above->key)
     return;

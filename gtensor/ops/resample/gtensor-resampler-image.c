@@ -1,6 +1,7 @@
 /* The resampler's methods that work in world space. */
 
 #include "gtensor/gtensor-image-private.h"
+#include "gtensor/math/inverse.h"
 #include "gtensor/ops/resample/aligned.h"
 #include "gtensor/ops/resample/matrices.h"
 
@@ -50,26 +51,17 @@ multiply (Matrix a, Matrix b)
   return product;
 }
 
-/* By cofactors. The matrix has an inverse, as every image's does. */
+/* The matrix has an inverse, as every image's does. */
 static Matrix
 invert (Matrix matrix)
 {
   Matrix inverse = matrix_new (matrix.dims, NULL);
-  double m[3][3] = { [2][2] = 1 }, cofactors[3][3], determinant = 0;
-
-  for (int i = 0; i < matrix.dims * matrix.dims; i++)
-    m[i / matrix.dims][i % matrix.dims] = AT (matrix, i / matrix.dims, i % matrix.dims);
-  for (int r = 0; r < 3; r++)
-    for (int c = 0; c < 3; c++)
-      cofactors[r][c] = m[(r + 1) % 3][(c + 1) % 3] * m[(r + 2) % 3][(c + 2) % 3]
-                        - m[(r + 1) % 3][(c + 2) % 3] * m[(r + 2) % 3][(c + 1) % 3];
-  for (int c = 0; c < 3; c++)
-    determinant += m[0][c] * cofactors[0][c];
+  const GtInverse linear = gt_invert (matrix.entries, matrix.dims, matrix.dims + 1);
 
   for (int row = 0; row < matrix.dims; row++)
     for (int column = 0; column < matrix.dims; column++)
       {
-        AT (inverse, row, column) = cofactors[column][row] / determinant;
+        AT (inverse, row, column) = linear.entries[row][column];
         AT (inverse, row, matrix.dims) -=
             AT (inverse, row, column) * AT (matrix, column, matrix.dims);
       }
