@@ -161,7 +161,8 @@ def rivals(inputs: Inputs) -> dict[str, Callable[[], Peer]]:
     plain_photo &= work.view == "dense"  # NPP takes no other
 
     found: dict[str, Callable[[Inputs], Peer]] = {}
-    overwhelms_torch = not on_cpu and work.zoom < 0.05  # it runs out of shared memory
+    # It runs out of shared memory, and averages the wrong samples of a line this long.
+    overwhelms_torch = not on_cpu and (work.zoom < 0.05 or (ndim == 1 and work.zoom < 1))
     if blends and resizes and (order < 2 or (ndim, order) == (2, 3)) and not overwhelms_torch:
         found["PyTorch"] = torch_resize
     if blends and not resizes and order < 2 and ndim > 1 and work.bound in TORCH_PADDING:
