@@ -1,4 +1,4 @@
-"""What many test files need: dtypes, awkward layouts, guarded outputs and new processes."""
+"""What many test files need: dtypes, awkward layouts, guarded outputs, threads and processes."""
 
 import contextlib
 import ctypes
@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+from gi.repository import Gio
 
 import gtensor as gt
 
@@ -34,6 +35,28 @@ def leaks_ignored():
         yield
     finally:
         getattr(hooks, "__lsan_enable", int)()
+
+
+@contextlib.contextmanager
+def thread_count(count):
+    """Gives the CPU this many threads meanwhile."""
+    before = gt.get_num_threads()
+    gt.set_num_threads(count)
+    try:
+        yield
+    finally:
+        gt.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def current_cancellable():
+    """A new cancellable, which this thread's calls obey meanwhile."""
+    cancellable = Gio.Cancellable()
+    cancellable.push_current()
+    try:
+        yield cancellable
+    finally:
+        cancellable.pop_current()
 
 
 def python_process(code, under=(), timeout=120, cwd=None, **environment):

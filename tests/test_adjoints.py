@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene
-from support import guarded_output, on_device
+from support import guarded_output, on_device, thread_count
 
 import gtensor as gt
 
@@ -93,12 +93,11 @@ def test_deterministic_push_repeats_at_any_thread_count(device, rng, order, boun
     values = on_device(rng.standard_normal((2, 30000, 2), np.float32), device)
     settings = {"batch_dims": 1, "deterministic": True}
 
-    before, results = gt.get_num_threads(), set()
+    results = set()
     for threads in 1, 2, 5:
-        gt.set_num_threads(threads)
-        pushed = gt.push(values, grid.reshape(2, 30000, -1), shape, order, bound, **settings)
+        with thread_count(threads):
+            pushed = gt.push(values, grid.reshape(2, 30000, -1), shape, order, bound, **settings)
         results.add(pushed.numpy().tobytes())
-    gt.set_num_threads(before)
     assert len(results) == 1
 
 
@@ -159,8 +158,6 @@ def test_push_into_a_single_row_reaches_every_channel(device):
 def test_push_ignores_the_stride_of_an_axis_of_length_one(device):
     grid = on_device(np.random.default_rng(0).random((3, 30000, 2)) * [0, 9], device)
     out = gt.zeros((1, 3, 9), "float32", device).transpose(1, 0, 2)
-    before = gt.get_num_threads()
-    gt.set_num_threads(8)
-    gt.count(grid, (1, 9), 3, batch_dims=1, out=out)
-    gt.set_num_threads(before)
+    with thread_count(8):
+        gt.count(grid, (1, 9), 3, batch_dims=1, out=out)
     reference.assert_close(out.numpy(), gt.count(grid, (1, 9), 3, batch_dims=1).numpy())

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from gi.repository import Gio, GLib
+from gi.repository import GLib
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import INTEGER_DTYPES, LAYOUTS, guarded_output, on_device
+from support import INTEGER_DTYPES, LAYOUTS, current_cancellable, guarded_output, on_device
 
 import gtensor as gt
 
@@ -279,14 +279,10 @@ def test_threads_share_a_map(device):
 
 def test_a_cancelled_insert_changes_nothing(device):
     m = gt.CoordinateMap.from_coordinates(on_device([4, 5], device))
-    cancellable = Gio.Cancellable()
-    cancellable.cancel()
-    cancellable.push_current()
-    try:
+    with current_cancellable() as cancellable:
+        cancellable.cancel()
         with pytest.raises(GLib.Error):
             m.insert([6])
-    finally:
-        cancellable.pop_current()
     assert m.find([6, 5]).tolist() == [-1, 1]
 
 

@@ -1,5 +1,5 @@
 import pytest
-from support import run_python
+from support import run_python, thread_count
 
 import gtensor as gt
 
@@ -12,12 +12,10 @@ def test_devices_are_found_by_name(device):
 
 
 def test_thread_count_is_checked():
-    before = gt.get_num_threads()
-    gt.set_num_threads(3)
-    with pytest.raises(ValueError, match="not 0"):
-        gt.set_num_threads(0)
-    assert gt.get_num_threads() == 3
-    gt.set_num_threads(before)
+    with thread_count(3):
+        with pytest.raises(ValueError, match="not 0"):
+            gt.set_num_threads(0)
+        assert gt.get_num_threads() == 3
 
 
 def test_import_leaves_cuda_and_numpy_alone():

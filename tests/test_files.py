@@ -8,8 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from gi.repository import Gio
-from support import DTYPES, LAYOUTS, on_device, random_array, run_python
+from support import DTYPES, LAYOUTS, current_cancellable, on_device, random_array, run_python
 
 import gtensor as gt
 
@@ -165,14 +164,10 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_cancelled_save_writes_nothing(name, tmp_path):
-    cancellable = Gio.Cancellable()
-    cancellable.cancel()
-    cancellable.push_current()
-    try:
+    with current_cancellable() as cancellable:
+        cancellable.cancel()
         with pytest.raises(OSError, match="cancelled"):
             save(tmp_path / name)
-    finally:
-        cancellable.pop_current()
     assert not list(tmp_path.iterdir())
 
 

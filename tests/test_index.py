@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import DTYPES, INTEGER_DTYPES, LAYOUTS, guarded_output, on_device, random_array
+from support import (
+    DTYPES,
+    INTEGER_DTYPES,
+    LAYOUTS,
+    guarded_output,
+    on_device,
+    random_array,
+    thread_count,
+)
 
 import gtensor as gt
 
@@ -207,13 +215,10 @@ def test_short_rows_all_over_a_large_tensor(device, rng, dtype, width):
 @pytest.mark.parametrize("width", [1, 3, 5])
 def test_scatters_give_the_same_bits_on_more_threads(rng, reduce, width):
     rows, values = rng.integers(-1, 150_000, 300_001), rng.random((300_001, width), "float32")
-    results, threads = [], gt.get_num_threads()
-    try:
-        for count in (1, 3, 7):
-            gt.set_num_threads(count)
+    results = []
+    for count in (1, 3, 7):
+        with thread_count(count):
             results.append(gt.put(gt.zeros((150_000, width)), rows, values, reduce).numpy())
-    finally:
-        gt.set_num_threads(threads)
     assert all(np.array_equal(result, results[0]) for result in results)
 
 
@@ -247,11 +252,11 @@ def test_half_precision_sums_accumulate_in_float32(device):
 
 def test_deterministic_sums_repeat(device, rng):
     rows, values = rng.integers(0, 5000, 400_000), rng.standard_normal((400_000, 2), "float32")
-    threads, sums = gt.get_num_threads(), []
-    for count in (1, 3, threads):
-        gt.set_num_threads(count)
+    sums = []
+    for count in (1, 3, gt.get_num_threads()):
         tensor = on_device(np.full((5001, 2), -0.0, "float32"), device)
-        sums.append(gt.index_add(tensor, rows, values, deterministic=True).numpy())
+        with thread_count(count):
+            sums.append(gt.index_add(tensor, rows, values, deterministic=True).numpy())
     assert len({each.tobytes() for each in sums}) == 1
     assert np.signbit(sums[0][-1]).all()
     np.testing.assert_allclose(sums[0][:-1, 0], np.bincount(rows, values[:, 0]), atol=1e-4)

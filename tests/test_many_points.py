@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene, choose
-from support import on_device
+from support import on_device, thread_count
 
 import gtensor as gt
 
@@ -29,13 +29,6 @@ def smooth_scene(seed, *dtypes):
     return scene, matrices, grid
 
 
-@pytest.fixture
-def threads():
-    before = gt.get_num_threads()
-    yield gt.set_num_threads
-    gt.set_num_threads(before)
-
-
 @pytest.mark.parametrize("seed", range(5000, 5060))
 def test_matrices_grids_and_displacements_agree_with_the_definition(device, seed):
     scene, matrices, grid = smooth_scene(seed)
@@ -52,7 +45,7 @@ def test_matrices_grids_and_displacements_agree_with_the_definition(device, seed
 
 
 @pytest.mark.parametrize("seed", range(6000, 6040))
-def test_push_and_grad_agree_with_pull(device, threads, seed):
+def test_push_and_grad_agree_with_pull(device, seed):
     scene, _, grid = smooth_scene(seed, ["float32", "float32", "float64"])
     settings, image = scene.settings | scene.layout, scene.arrange(scene.image)
     slopes = np.stack([scene.pulled(grid, slope_axis=d) for d in range(scene.ndim)], -1)
@@ -65,8 +58,9 @@ def test_push_and_grad_agree_with_pull(device, threads, seed):
 
     results = []
     for count in 1, 3, 16:
-        threads(count)
-        results.append(gt.push(placed, grid, scene.spatial, deterministic=True, **settings).numpy())
+        with thread_count(count):
+            pushed = gt.push(placed, grid, scene.spatial, deterministic=True, **settings)
+        results.append(pushed.numpy())
         np.testing.assert_array_equal(results[-1], results[0])
     assert np.vdot(image.astype(float), results[0]) == pytest.approx(
         np.vdot(scene.pulled(grid, fill=0), values), abs=1e-4 * values.size**0.5
@@ -78,15 +72,15 @@ def test_push_and_grad_agree_with_pull(device, threads, seed):
     ("shape", "order", "swing"),
     [((100, 200, 33), 1, 7), ((99, 260, 40), 3, 6), ((700, 2500), 1, 70)],
 )
-def test_threads_that_take_whole_tiles_lose_no_sum(rng, threads, shape, order, swing, bound):
+def test_threads_that_take_whole_tiles_lose_no_sum(rng, shape, order, swing, bound):
     grid = np.moveaxis(np.indices(shape, np.float32), 0, -1)
     grid[..., 0] += swing * np.sin(grid[..., -1] * 5 / swing)
     values = rng.standard_normal(shape, np.float32)
     settings = {"order": order, "bound": bound, "prefilter": False}
 
     expected = gt.push(values, grid, shape, deterministic=True, **settings).numpy()
-    threads(7)
-    reference.assert_close(gt.push(values, grid, shape, **settings), expected)
+    with thread_count(7):
+        reference.assert_close(gt.push(values, grid, shape, **settings), expected)
 
 
 @pytest.mark.parametrize("order", [1, 2])

@@ -3,10 +3,18 @@
 import numpy as np
 import pytest
 import reference
-from gi.repository import Gio, GLib
+from gi.repository import GLib
 from scenes import Scene
 from scipy import ndimage
-from support import DTYPES, INTEGER_DTYPES, guarded_output, on_device, random_array
+from support import (
+    DTYPES,
+    INTEGER_DTYPES,
+    current_cancellable,
+    guarded_output,
+    on_device,
+    random_array,
+    thread_count,
+)
 
 import gtensor as gt
 
@@ -368,19 +376,13 @@ def test_the_prefilter_refuses_non_finite_samples(device, poison):
 
 
 def test_long_work_reports_progress_and_can_be_cancelled():
-    resampler, cancellable, seen = gt.Resampler(order=3), Gio.Cancellable(), []
-    resampler.connect(
-        "progress", lambda _, done: (seen.append(done), done > 0.5 and cancellable.cancel())
-    )
-    threads = gt.get_num_threads()
-    gt.set_num_threads(1)
-    cancellable.push_current()
-    try:
+    resampler, seen = gt.Resampler(order=3), []
+    with thread_count(1), current_cancellable() as cancellable:
+        resampler.connect(
+            "progress", lambda _, done: (seen.append(done), done > 0.5 and cancellable.cancel())
+        )
         with pytest.raises(GLib.Error, match="cancelled"):
             resampler.warp_affine(gt.zeros((100,) * 3), gt.asarray(np.ones((3, 4)) / 4), None, None)
-    finally:
-        cancellable.pop_current()
-        gt.set_num_threads(threads)
     assert seen == sorted(seen)
     assert 0.5 < seen[-1] < 0.7
 

@@ -2,7 +2,7 @@ import time
 
 import numpy as np
 import pytest
-from support import INTEGER_DTYPES, LAYOUTS, guarded_output, on_device, random_array
+from support import INTEGER_DTYPES, LAYOUTS, guarded_output, on_device, random_array, thread_count
 
 import gtensor as gt
 
@@ -96,12 +96,8 @@ def test_unique_takes_every_value_width_and_layout(device, rng, dtype):
 @pytest.mark.parametrize("threads", [1, 2, 7])
 @pytest.mark.parametrize("side", [2, 40, 2000])
 def test_order_is_the_same_at_any_thread_count(device, rng, threads, side):
-    before = gt.get_num_threads()
-    gt.set_num_threads(threads)
-    try:
+    with thread_count(threads):
         check_unique(rng.integers(-side, side, (200_000, 3), "int32"), device)
-    finally:
-        gt.set_num_threads(before)
 
 
 def test_threads_that_race_for_the_same_keys_store_each_once(device):

@@ -3,7 +3,15 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 from scipy import ndimage
-from support import DTYPES, INTEGER_DTYPES, LAYOUTS, guarded_output, on_device, random_array
+from support import (
+    DTYPES,
+    INTEGER_DTYPES,
+    LAYOUTS,
+    guarded_output,
+    on_device,
+    random_array,
+    thread_count,
+)
 
 import gtensor as gt
 
@@ -125,11 +133,12 @@ def test_millions_of_points_in_one_voxel_have_an_accurate_mean(device, rng):
 
 def test_sums_repeat_at_any_thread_count(device, rng):
     points = on_device(cloud(rng, 100_000, dtype="float64"), device)
-    before, results = gt.get_num_threads(), set()
-    for threads in (1, 2, 5, before):
-        gt.set_num_threads(threads)
-        v = gt.voxelize(points, 1, points, "sum")
-        results.add((v.features.numpy().tobytes(), v.map.splat(points, points).numpy().tobytes()))
+    results = set()
+    for threads in (1, 2, 5, gt.get_num_threads()):
+        with thread_count(threads):
+            v = gt.voxelize(points, 1, points, "sum")
+            spread = v.map.splat(points, points)
+        results.add((v.features.numpy().tobytes(), spread.numpy().tobytes()))
     assert len(results) == 1
 
 
