@@ -7,6 +7,7 @@ import contextlib
 import random
 
 import numpy as np
+from formats import NAMES
 from gi.repository import Gio, GLib, GObject
 from gtensor._library import Gtensor
 from support import DTYPES, LAYOUTS, on_device
@@ -18,7 +19,6 @@ INTEGERS += [2**63 - 1, -(2**63), 2**64]
 REALS = [0.0, -0.0, -1.0, 0.5, 5e-324, 1e-30, 3e9, -3e9, 1e19, 1e38, 1e308, np.inf, -np.inf, np.nan]
 TEXTS = ["", ",", "1,,2", "RRR", "cuda:99", "é", "%s%n", "a\0b", "a" * 5000, "\udcff", "0," * 9]
 STRANGERS = [None, "text", b"bytes", 3, 2.5, [], [[1], [1, 2]], {}, object(), 1j, ...]
-FILES = ["a.nii", "a.nii.gz", "a.hdr", "a.png", "a.jpg", "a.tif", "a.npy", "a.ply"]
 BAD_FILES = ["", ".", "a", ".nii", "missing/a.npy", "a.npy/a.npy", "a" * 5000 + ".png"]
 
 SETTINGS = {
@@ -161,7 +161,7 @@ class Arguments:
             "sizes dilations strides orders bounds": lambda: [pick(1, 2, 3)] * pick(1, ndim),
             "size spacing origin numbers": lambda: [pick(0.5, 1.0, 2.0)] * pick(1, ndim),
             "ndim spatial_dims width dimensions": lambda: ndim,
-            "path text": lambda: pick(*FILES),
+            "path text": lambda: pick(*NAMES),
             "name": lambda: pick("cpu", "order", "bound", "fill"),
             "value": lambda: pick("1", "dft", "1,3"),
             "function": lambda: "tensor_copy",
@@ -238,7 +238,7 @@ class Arguments:
                 some = [self.spoil(item) if self.pick(0, 1) else item for item in value]
                 return self.pick(some, some, some, [], list(value[1:]), list(value) * 9)
             case str():
-                return self.pick(*(BAD_FILES if value in FILES else TEXTS))
+                return self.pick(*(BAD_FILES if value in NAMES else TEXTS))
             case float():
                 return self.pick(*REALS)
             case int():

@@ -8,25 +8,10 @@ import subprocess
 
 import numpy as np
 import pytest
+from formats import NAMES, load, save
 from support import DTYPES, LAYOUTS, current_cancellable, on_device, random_array, run_python
 
 import gtensor as gt
-
-NAMES = ["a.nii", "a.nii.gz", "a.hdr", "a.png", "a.jpg", "a.tif", "a.npy", "a.ply"]
-
-
-def save(path, size=24):
-    """Writes noise in the format of `path`, and returns what loading it gives."""
-    noise = random_array(np.random.default_rng(0), (size, size, 3), "uint8")
-    if path.suffix.lower() == ".ply":
-        gt.PointCloud(noise.reshape(-1, 3)).save(path)
-    else:
-        gt.Image(noise, spatial_dims=3).save(path)
-    return load(path)
-
-
-def load(path):
-    return (gt.load_points(path).points if path.suffix.lower() == ".ply" else gt.load(path)).numpy()
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -142,7 +127,7 @@ def test_a_kill_during_a_save_leaves_the_old_file_whole(name, tmp_path):
 
 ON_A_SMALL_DISK = """
 import errno, pathlib, numpy as np, pytest
-from test_files import NAMES, load, save
+from formats import NAMES, load, save
 
 for path in (pathlib.Path("disk", name) for name in NAMES):
     expected, files = save(path), set(path.parent.iterdir())

@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pytest
 from calls import arrays, assert_same, every_call
+from formats import NAMES, load, save
 from gi.repository import GLib, Gtensor
 from support import SANITIZED, debug, python_process, run_python
-from test_files import NAMES, load, save
 
 import gtensor as gt
 

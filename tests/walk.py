@@ -12,7 +12,8 @@ import sys
 import warnings
 
 import gi
-from arguments import FILES, SETTINGS, Arguments
+from arguments import SETTINGS, Arguments
+from formats import NAMES
 from gi.repository import GLib, GObject
 from gtensor._library import Gtensor
 from support import debug, leaks_ignored
@@ -165,7 +166,7 @@ def main(device, first_seed, rounds):
     warnings.simplefilter("always")
     faulthandler.enable()
     debug.gtensor_debug_limit_allocations(4 << 20)
-    for name in FILES:
+    for name in NAMES:
         noise = gt.zeros((4, 3), "uint8")
         (gt.PointCloud(noise) if name.endswith(".ply") else noise).save(name)
 
