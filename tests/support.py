@@ -78,6 +78,13 @@ def run_python(code, **options):
     return finished.stdout.strip()
 
 
+def dlpack_address(capsule):
+    """The data pointer within an unversioned DLPack capsule, which can be read or changed."""
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    managed = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+    return ctypes.c_void_p.from_address(managed)
+
+
 def random_array(rng, shape, dtype):
     """Values over the whole range of an integer dtype, or normally distributed floats."""
     if dtype == "bool":

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference import BOUNDS
 
 import gtensor as gt
 
@@ -11,7 +12,6 @@ da = pytest.importorskip("dask.array")
 
 import gtensor.dask as gtd  # noqa: E402
 
-BOUNDS = ["zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft"]
 OBLIQUE = np.array([[0.95, 0.2, -0.1, 3.3], [-0.2, 0.9, 0.15, 7.1], [0.1, -0.15, 1.05, -2.4]])
 
 

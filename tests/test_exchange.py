@@ -2,15 +2,12 @@
 
 import gc
 import importlib.util
-import os
-import subprocess
-import sys
 import weakref
 
 import numpy as np
 import pytest
 from gi.repository import GLib
-from support import DTYPES, on_device, random_array
+from support import DTYPES, on_device, python_process, random_array
 
 import gtensor as gt
 
@@ -162,10 +159,10 @@ assert back.unsafe_buffer_pointer() == gt._exchange.data_address(result.__gpoint
 del result
 assert back.tolist() == original.tolist()
 """
-    environment = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    environment = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     if device == "cpu":
         environment["JAX_PLATFORMS"] = "cpu"
-    result = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
-    if b"Unknown backend" in result.stderr:
+    result = python_process(program, **environment)
+    if "Unknown backend" in result.stderr:
         pytest.skip("this JAX has no CUDA plugin")
-    assert result.returncode == 0, result.stderr.decode()
+    assert result.returncode == 0, result.stderr

@@ -1,7 +1,6 @@
 """Ctrl-C."""
 
-import subprocess
-import sys
+from support import python_process
 
 # The long call would take far longer than the timeout.
 PRELUDE = """
@@ -29,9 +28,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def run(program):
-    result = subprocess.run(
-        [sys.executable, "-c", PRELUDE + program], capture_output=True, text=True, timeout=60
-    )
+    result = python_process(PRELUDE + program, timeout=60)
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout.splitlines()
 

@@ -189,14 +189,13 @@ def test_memory_stays_flat_over_100_000_calls(device):
 
 
 SHIFTED = """
-import ctypes, numpy as np, gtensor as gt
+import numpy as np, gtensor as gt
+from support import dlpack_address
 
 def shifted(tensor, count):
     "A view like `tensor` that starts `count` bytes later, wherever that is."
-    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     capsule = tensor.__dlpack__()
-    managed = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
-    ctypes.c_void_p.from_address(managed).value += count
+    dlpack_address(capsule).value += count
     return gt._exchange.from_capsule(capsule)
 """
 

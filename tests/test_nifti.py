@@ -10,6 +10,7 @@ import pytest
 from gi.repository import GLib
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from programs import TEMPLATES
 from scipy.spatial.transform import Rotation
 from support import DTYPES, LAYOUTS, on_device, random_array
 
@@ -18,7 +19,7 @@ import gtensor as gt
 NIBABEL_DATA = Path(nib.__file__).parent / "tests" / "data"
 REAL_FILES = [
     *(path for path in sorted(NIBABEL_DATA.glob("*.nii*")) if "dconn" not in path.name),
-    *sorted(Path("/usr/share/mricron/templates").glob("*.nii.gz")),
+    *sorted(TEMPLATES.glob("*.nii.gz")),
 ]
 OBLIQUE = np.array([[0, -2, 0, 10], [3, 0, 0, -4], [0, 0, -0.5, 7], [0, 0, 0, 1]])
 VOLUME = np.arange(4 * 5 * 6, dtype="int16").reshape(4, 5, 6)

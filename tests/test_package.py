@@ -2,11 +2,10 @@
 
 import importlib
 import inspect
-import subprocess
-import sys
 
 import pytest
 from gtensor._system import explain
+from support import python_process, run_python
 
 import gtensor as gt
 
@@ -36,7 +35,7 @@ def test_help_starts_with_the_python_description():
 def test_importing_loads_no_heavy_module():
     heavy = {"numpy", "torch", "dask", "gi.repository.Gio"}
     program = f"import sys, gtensor; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+    assert run_python(program) == "set()"
 
 
 @pytest.mark.parametrize(
@@ -56,7 +55,7 @@ def test_a_missing_library_names_its_package(library, package):
 
 def test_missing_pygobject_names_its_package():
     program = "import sys; sys.path = [p for p in sys.path if '-packages' not in p]; import gtensor"
-    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    result = python_process(program)
     if "'gtensor'" in result.stderr or result.returncode == 0:
         pytest.skip("gtensor and PyGObject are installed side by side")
     assert result.stderr.endswith("apt install python3-gi\n")

@@ -1,11 +1,11 @@
 """Corners of the NIfTI, NPY and DLPack specifications that the usual writers never reach."""
 
-import ctypes
 import struct
 
 import nibabel as nib
 import numpy as np
 import pytest
+from support import dlpack_address
 
 import gtensor as gt
 
@@ -42,10 +42,8 @@ def test_npy_takes_any_literal_and_plain_dtype_name(descr, tmp_path):
 
 
 def test_dlpack_gives_an_empty_tensor_no_address(device):
-    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     capsule = gt.zeros((0, 3), device=device).__dlpack__()
-    managed = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
-    assert ctypes.c_void_p.from_address(managed).value is None
+    assert dlpack_address(capsule).value is None
 
 
 def test_dlpack_refuses_a_stream_that_is_no_handle(device):

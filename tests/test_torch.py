@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from reference import BOUNDS
 
 import gtensor as gt
 
@@ -11,7 +12,6 @@ torch = pytest.importorskip("torch")
 
 import gtensor.torch as gtt  # noqa: E402
 
-BOUNDS = ["zero", "replicate", "dct1", "dct2", "dst1", "dst2", "dft"]
 TORCH_LAYOUT = {"batch_dims": 1, "channels_first": True}
 
 

@@ -7,11 +7,12 @@ import nibabel
 import numpy as np
 import pytest
 import reference
+from programs import TEMPLATES
 
 import gtensor as gt
 
 NIBABEL_DATA = pathlib.Path(nibabel.__file__).parent / "tests" / "data"
-ATLAS = pathlib.Path("/usr/share/mricron/templates/aal.nii.gz")
+ATLAS = TEMPLATES / "aal.nii.gz"
 
 SHEARED = np.array([[-1.5, 0.3, 0.1, 20], [0.2, 0.1, 2.0, -7], [0.1, 0.9, -0.4, 3], [0, 0, 0, 1]])
 SLOPES = np.array([[1.0, 0], [-2, 1], [0.5, 3]])
