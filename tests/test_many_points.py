@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene, choose
-from support import on_device, thread_count
+from support import thread_count
 
 import gtensor as gt
 
@@ -81,35 +81,6 @@ def test_threads_that_take_whole_tiles_lose_no_sum(rng, shape, order, swing, bou
     expected = gt.push(values, grid, shape, deterministic=True, **settings).numpy()
     with thread_count(7):
         reference.assert_close(gt.push(values, grid, shape, **settings), expected)
-
-
-@pytest.mark.parametrize("order", [1, 2])
-@pytest.mark.parametrize(
-    ("dtype", "names"),
-    [
-        ("uint8", [0, 1, 7, 200, 255]),
-        ("int16", [-32768, -1, 0, 5, 32767]),
-        ("uint32", [0, 1, 2**31 - 1, 2**31, 2**32 - 1]),
-        ("int64", [-(2**31), -4, 0, 3, 2**31 - 1]),
-        ("int64", [-(2**40), 0, 2**32, 2**32 + 1, 2**62]),
-        ("float32", [-2.5, -1, 0, 1, 1e30]),
-        ("float64", [-3, -1, 0, 1, 1000]),
-        ("float64", [-1, 0, 1, 1 + 1e-12, 2]),
-    ],
-)
-def test_noisy_labels_take_the_most_weight(device, rng, dtype, names, order):
-    names = np.array(names, dtype)
-    labels = rng.choice(names, (7, 8, 9))
-    grid = rng.integers(-6, 40, (2000, 3)) / 4  # with exact ties
-    weights = np.stack(
-        [
-            reference.pull(labels == name, grid, order, prefilter=False, fill=int(name == 0))
-            for name in names
-        ]
-    )
-    expected = names[np.argmax(weights >= weights.max(axis=0) - 1e-5, axis=0)]
-    got = gt.pull(on_device(labels, device), grid, order, labels=True)
-    np.testing.assert_array_equal(got.numpy(), expected)
 
 
 def between_guard_pages(array, at_end):

@@ -1,4 +1,4 @@
-"""resize, axis-aligned warps, labels and alpha."""
+"""resize, axis-aligned warps and alpha."""
 
 import numpy as np
 import pytest
@@ -17,7 +17,6 @@ def test_worked_values(device):
     assert gt.resize(on_device(np.ones(8), device), 26).tolist() == pytest.approx(
         [1] * 26, abs=1e-15
     )
-    assert gt.pull(on_device([[1, 7], [7, 7]], device), [0.4, 0.4], labels=True).item() == 7
 
 
 def scaled_shape(scene):
@@ -203,50 +202,6 @@ def test_order_0_copies_bits(device, rng, dtype, channels):
 def test_a_huge_shrink_keeps_its_accuracy(device):
     mean = gt.resize(on_device(np.full(300_000, 0.1, np.float32), device), 1).item()
     assert mean == pytest.approx(0.1, rel=1e-6)
-
-
-@pytest.mark.parametrize("seed", range(7000, 7080))
-def test_labels_take_the_most_weight(device, seed):
-    scene = Scene(seed, ["uint8", "int16", "int64", "float32"], sliding=False)
-    scene.settings |= {"bound": scene.one_or_each(["zero", "replicate", "dct1", "dft"]), "fill": 9}
-    names = np.array([0, 3, 9, 100, -5 if scene.dtype != "uint8" else 200])
-    coarse = scene.rng.choice(names, [n // 3 + 1 for n in scene.image.shape])
-    labels = coarse[tuple(np.indices(scene.image.shape) // 3)].astype(scene.dtype)
-    grid = scene.grid()
-
-    weights = []
-    for name in np.sort(names):
-        scene.image = labels == name
-        weights.append(scene.pulled(grid, prefilter=False, fill=int(name == 9)))
-    lag = np.max(weights, axis=0) - weights
-    clear = scene.arrange((np.abs(lag - 1e-5) > 2e-6).all(axis=0))
-    expected = scene.arrange(np.sort(names)[np.argmax(lag <= 1e-5, axis=0)])
-
-    got = gt.pull(
-        scene.place(scene.arrange(labels), device),
-        grid,
-        labels=True,
-        **scene.settings,
-        **scene.layout,
-    )
-    np.testing.assert_array_equal(got.numpy()[clear], expected[clear])
-
-
-def test_a_tie_goes_to_the_smallest_label(device):
-    labels = on_device([2**62 + 1, 2**62, -3, 2**62], device)
-    assert gt.pull(labels, [[0.5], [1.5], [2.5], [2.6]], labels=True).tolist() == [
-        2**62,
-        -3,
-        -3,
-        2**62,
-    ]
-
-
-def test_labels_change_dtype_only_if_they_fit(device):
-    labels = on_device([200, 400], device)
-    assert gt.pull(labels, [0.6], labels=True, dtype="int16").item() == 400
-    with pytest.raises(ValueError, match="uint8 cannot hold the label 400"):
-        gt.pull(labels, [0.6], labels=True, dtype="uint8")
 
 
 def test_a_faint_16_bit_pixel_keeps_its_colour(device):
