@@ -15,9 +15,13 @@ import gtensor as gt
 
 from ..harness import Job, Peer
 
+Array = np.ndarray[Any, Any]
 Operation = Callable[..., Any]
 
-BRAIN = Path("/usr/share/mricron/templates/ch2.nii.gz")
+MATRIX, PICTURE = (3001, 3331), (2000, 3000, 3)
+
+TEMPLATES = Path("/usr/share/mricron/templates")
+BRAIN, ATLAS = TEMPLATES / "ch2.nii.gz", TEMPLATES / "aal.nii.gz"
 BUILD = Path(os.environ.get("GTENSOR_BUILD_DIR", "build"))
 COMMAND = BUILD / "gtensor" / "cli" / "gtensor"
 

@@ -9,10 +9,9 @@ import numpy as np
 
 from ..harness import Job, case, sweep
 from ..results import FLOOR
-from ._arrays import VIEWS, job, nbytes, noise, same_job
+from ._arrays import MATRIX, PICTURE, VIEWS, job, nbytes, noise, same_job
 
 SCALAR, PER_CHANNEL = "compare: 50 M float32", "compare: RGB8 per channel"
-MATRIX, PICTURE = (3001, 3331), (2000, 3000, 3)
 
 
 def above(shape: tuple[int, ...], dtype: str, device: str) -> Job:

@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..harness import Job, sweep
-from ._arrays import VIEWS, job, nbytes, noise
-from .compare import MATRIX, PICTURE
+from ._arrays import MATRIX, PICTURE, VIEWS, job, nbytes, noise
 
 PLAIN = "copy: float32"
 

@@ -19,9 +19,8 @@ import gtensor as gt
 
 from ..harness import Job, Peer, case, sweep
 from . import _arrays
-from ._arrays import BRAIN, COMMAND, vips_image
+from ._arrays import ATLAS, BRAIN, COMMAND, vips_image
 
-ATLAS = BRAIN.with_name("aal.nii.gz")
 POINTS = 2_000_000
 
 SIMPLEITK_RESAMPLE = """

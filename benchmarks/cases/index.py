@@ -11,8 +11,7 @@ import numpy as np
 import gtensor as gt
 
 from ..harness import Job, case, sweep
-from ._arrays import brain, generator, job, nbytes, noise, same_job, scale
-from .compare import PICTURE
+from ._arrays import PICTURE, brain, generator, job, nbytes, noise, same_job, scale
 
 GATHER = "gather: 8 M random rows of 3 floats"
 GATHER_LONG = "gather: rows of 64 floats"

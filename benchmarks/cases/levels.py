@@ -10,8 +10,7 @@ import numpy as np
 import gtensor as gt
 
 from ..harness import Job, sweep
-from ._arrays import brain, job, nbytes, noise
-from .compare import MATRIX
+from ._arrays import MATRIX, brain, job, nbytes, noise
 
 INPUTS = {
     "float32": lambda device: noise(device, MATRIX),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +10,7 @@ import gtensor as gt
 
 from ..harness import Job, case, sweep
 from . import resample_peers as peers
-
-Array = np.ndarray[Any, Any]
+from ._arrays import Array
 
 
 def scaled(shape: tuple[int, ...], device: str) -> tuple[int, ...]:

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..harness import Peer
-
-Array = np.ndarray[Any, Any]
+from ._arrays import Array
 
 
 def ndimage_name(device: str) -> str:

@@ -8,11 +8,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 import gtensor as gt
 
 from ..harness import Job, sweep
+from ._arrays import nbytes
 from .resample import middle
 from .resample_rivals import rivals
 from .resample_work import Inputs, Work
@@ -51,9 +50,7 @@ def set_up(work: Work, device: str) -> Job:
     return Job(
         run,
         rivals(inputs),
-        traffic=sum(
-            tensor.size * np.dtype(str(tensor.dtype)).itemsize for tensor in [*tensors, result]
-        ),
+        traffic=nbytes(*tensors, result),
         tolerance=0.03 if work.zoom >= 1 else 0.15,
         outliers=0.1,
         compared=in_plane if work.operator == "grad" else middle,

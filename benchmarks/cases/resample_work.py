@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-import pathlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +11,10 @@ import numpy as np
 
 import gtensor as gt
 
+from ._arrays import ATLAS, BRAIN, Array
 from .resample import rotation
 
-Array = np.ndarray[Any, Any]
-
 USUAL_ELEMENTS = {"cpu": 1.5e6, "cuda": 24e6}
-TEMPLATES = pathlib.Path("/usr/share/mricron/templates")
 
 
 @dataclass(frozen=True)
@@ -55,13 +52,7 @@ def real_image(data: str) -> Array:
         import skimage.data
 
         return np.asarray(skimage.data.astronaut())
-
-    import nibabel
-
-    path = TEMPLATES / ("ch2.nii.gz" if data == "scan" else "aal.nii.gz")
-    if not path.exists():
-        raise ImportError(name="mricron-data")
-    return np.asarray(nibabel.Nifti1Image.from_filename(path).dataobj)
+    return gt.load(BRAIN if data == "scan" else ATLAS).numpy()
 
 
 @functools.lru_cache(maxsize=2)

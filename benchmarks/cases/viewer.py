@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import gi
@@ -12,9 +11,10 @@ from gi.repository import Gio, GLib, Gtensor
 import gtensor as gt
 
 from ..harness import Job, Peer, case
+from ._arrays import TEMPLATES
 from .resample import middle, rotation
 
-BRAIN = Path("/usr/share/mricron/templates/ch2better.nii.gz")
+FINE_BRAIN = TEMPLATES / "ch2better.nii.gz"
 SIDE = 1024
 THRESHOLD = 100
 
@@ -42,7 +42,7 @@ def oblique_slice(device: str) -> Job:
     """The slice lies almost wholly inside the volume, where it costs most."""
     from gi.repository import GtensorGtk
 
-    image = gt.load_image(BRAIN)
+    image = gt.load_image(FINE_BRAIN)
     scene = GtensorGtk.Scene(order=3)
     scene.set_image(image.to(device))
     scene.set_overlay(gt.Image(image.tensor.to(device) > THRESHOLD, like=image))
@@ -76,7 +76,7 @@ if gi.Repository.get_default().enumerate_versions("GtensorGtk"):
 @case("async: start a cubic warp of 35 M voxels, cancel after 20 ms", "cpu")
 def cancel(device: str) -> Job:
     """All but those 20 ms is the time that cancelling takes."""
-    volume = gt.load_image(BRAIN).tensor.to(device)
+    volume = gt.load_image(FINE_BRAIN).tensor.to(device)
     arguments = [Gtensor.Resampler(order=3), volume, gt.asarray(rotation(volume.shape, (17, 11)))]
     loop = GLib.MainLoop()
 
