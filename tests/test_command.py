@@ -249,7 +249,7 @@ def test_voxelize_knows_colours_by_whole_words():
         ("resample in.nii.gz out.nii --spacing 1 --order 9", 2, "from 0 to 7"),
         ("resample in.nii.gz out.nii --spacing 1 --bound wrap", 2, "choose from replicate"),
         ("resample in.nii.gz out.nii --spacing 1 --device tpu", 1, "tpu"),
-        ("resample in.nii.gz out.nii --spacing 1e-5", 1, ""),
+        ("resample in.nii.gz out.nii --spacing 1e-5", 1, "too large for any memory"),
         ("resample in.nii.gz out.bmp --spacing 1", 1, "must end in"),
         ("resample in.nii.gz none/out.nii --spacing 1", 1, "no folder 'none'"),
         ("resample in.nii.gz out.png --spacing 1", 1, "PNG holds one picture"),

@@ -43,4 +43,5 @@ if os.fork() == 0:
     os._exit(0)
 os.wait()
 """
-    assert ("0" if device == "cpu" else "spawn the process") in run_python(code)
+    printed = run_python(code)
+    assert printed == "0" if device == "cpu" else "spawn the process" in printed

@@ -73,7 +73,7 @@ def test_any_index_agrees_with_numpy(device, seed):
     ours = tuple(somewhere(rng, term, device) for term in index)
     try:
         positions = np.asarray(np.arange(array.size).reshape(shape)[index])
-        gt.zeros(positions.shape)
+        gt.zeros(positions.shape)  # NumPy allows more axes than a tensor has
     except (IndexError, ValueError):
         with pytest.raises(IndexError):
             tensor[ours]

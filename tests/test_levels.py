@@ -38,7 +38,11 @@ def test_nothing_to_summarise(device):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_histogram_agrees_with_numpy(device, rng, dtype):
-    for size, bins, layout in [(77, 7, "gapped"), (5003, 100, "offset"), (1_100_000, 70_000, "")]:
+    for size, bins, layout in [
+        (77, 7, "gapped"),
+        (5003, 100, "offset"),
+        (1_100_000, 70_000, "contiguous"),
+    ]:
         array = with_specials(rng, size, dtype)
         values = array if dtype == "float32" else array.astype("float64")
         values = values[np.isfinite(values)]

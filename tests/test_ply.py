@@ -143,8 +143,9 @@ def test_saving_keeps_every_value(rng, device, layout, tmp_path):
     attributes |= {"größe": rng.random((7000, 2)), "small": np.arange(7000)}
     tensors = {name: on_device(array, device, layout) for name, array in attributes.items()}
     cloud = gt.PointCloud(on_device(points, device, layout), tensors)
-    pickle.loads(pickle.dumps(cloud)).save(tmp_path / "a.PLY")
     cloud.save(tmp_path / "a.PLY")
+    pickle.loads(pickle.dumps(cloud)).save(tmp_path / "pickled.ply")
+    assert (tmp_path / "pickled.ply").read_bytes() == (tmp_path / "a.PLY").read_bytes()
 
     saved = gt.load_points(tmp_path / "a.PLY")
     np.testing.assert_array_equal(saved.points, points)

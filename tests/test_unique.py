@@ -121,6 +121,7 @@ def test_one_key_repeated_millions_of_times(device):
 
 @pytest.mark.parametrize("looks_like", ["few", "many"])
 def test_keys_that_fool_the_estimate_of_their_number(device, looks_like):
+    """Picks keys by their digest in math/rows.h, for the highest or lowest gt_sketch_value."""
     keys = digests = np.arange(1_000_000, dtype="uint64")
     for _ in range(2):
         digests = digests * np.uint64(0x9E3779B97F4A7C15)
