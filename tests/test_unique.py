@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pytest
 from support import INTEGER_DTYPES, LAYOUTS, guarded_output, on_device, random_array, thread_count
@@ -103,8 +101,7 @@ def test_order_is_the_same_at_any_thread_count(device, rng, threads, side):
 def test_threads_that_race_for_the_same_keys_store_each_once(device):
     # Each thread's share of the work is the same keys in the same order.
     keys = on_device(np.tile(np.arange(4096), 16), device)
-    deadline = time.monotonic() + 0.5
-    while time.monotonic() < deadline:
+    for _ in range(2500):
         assert len(gt.unique(keys)[0]) == 4096
 
 
