@@ -1,4 +1,4 @@
-"""What many test files need: dtypes, awkward layouts, guarded outputs and new processes."""
+"""What many test files need: dtypes, awkward layouts, guarded outputs, threads and processes."""
 
 import contextlib
 import ctypes
@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+from gi.repository import Gio
 
 import gtensor as gt
 
@@ -36,6 +37,28 @@ def leaks_ignored():
         getattr(hooks, "__lsan_enable", int)()
 
 
+@contextlib.contextmanager
+def thread_count(count):
+    """Gives the CPU this many threads meanwhile."""
+    before = gt.get_num_threads()
+    gt.set_num_threads(count)
+    try:
+        yield
+    finally:
+        gt.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def current_cancellable():
+    """A new cancellable, which this thread's calls obey meanwhile."""
+    cancellable = Gio.Cancellable()
+    cancellable.push_current()
+    try:
+        yield cancellable
+    finally:
+        cancellable.pop_current()
+
+
 def python_process(code, under=(), timeout=120, cwd=None, **environment):
     """Runs code, which can import the modules in this folder, in a new interpreter."""
     return subprocess.run(
@@ -53,6 +76,13 @@ def run_python(code, **options):
     finished = python_process(code, **options)
     assert finished.returncode == 0, finished.stderr[-6000:]
     return finished.stdout.strip()
+
+
+def dlpack_address(capsule):
+    """The data pointer within an unversioned DLPack capsule, which can be read or changed."""
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    managed = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+    return ctypes.c_void_p.from_address(managed)
 
 
 def random_array(rng, shape, dtype):

@@ -1,8 +1,6 @@
-import time
-
 import numpy as np
 import pytest
-from support import INTEGER_DTYPES, LAYOUTS, guarded_output, on_device, random_array
+from support import INTEGER_DTYPES, LAYOUTS, guarded_output, on_device, random_array, thread_count
 
 import gtensor as gt
 
@@ -96,19 +94,14 @@ def test_unique_takes_every_value_width_and_layout(device, rng, dtype):
 @pytest.mark.parametrize("threads", [1, 2, 7])
 @pytest.mark.parametrize("side", [2, 40, 2000])
 def test_order_is_the_same_at_any_thread_count(device, rng, threads, side):
-    before = gt.get_num_threads()
-    gt.set_num_threads(threads)
-    try:
+    with thread_count(threads):
         check_unique(rng.integers(-side, side, (200_000, 3), "int32"), device)
-    finally:
-        gt.set_num_threads(before)
 
 
 def test_threads_that_race_for_the_same_keys_store_each_once(device):
     # Each thread's share of the work is the same keys in the same order.
     keys = on_device(np.tile(np.arange(4096), 16), device)
-    deadline = time.monotonic() + 0.5
-    while time.monotonic() < deadline:
+    for _ in range(2500):
         assert len(gt.unique(keys)[0]) == 4096
 
 
@@ -125,6 +118,7 @@ def test_one_key_repeated_millions_of_times(device):
 
 @pytest.mark.parametrize("looks_like", ["few", "many"])
 def test_keys_that_fool_the_estimate_of_their_number(device, looks_like):
+    """Picks keys by their digest in math/rows.h, for the highest or lowest gt_sketch_value."""
     keys = digests = np.arange(1_000_000, dtype="uint64")
     for _ in range(2):
         digests = digests * np.uint64(0x9E3779B97F4A7C15)
