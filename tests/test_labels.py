@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene
-from support import on_device
+from support import LAYOUTS, on_device
 
 import gtensor as gt
 
@@ -84,3 +84,27 @@ def test_labels_change_dtype_only_if_they_fit(device):
     assert gt.pull(labels, [0.6], labels=True, dtype="int16").item() == 400
     with pytest.raises(ValueError, match="uint8 cannot hold the label 400"):
         gt.pull(labels, [0.6], labels=True, dtype="uint8")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("given", "label", "dtype", "is_held"),
+    [
+        ("float32", 1.5, "int16", False),
+        ("float32", np.nan, "int16", False),
+        ("float64", 0.1, "float32", False),
+        ("int16", 2049, "float16", False),
+        ("float32", 7, "int16", True),
+        ("float64", np.nan, "float32", True),
+        ("int16", 2050, "float16", True),
+    ],
+)
+def test_no_label_is_rounded_to_another(device, layout, given, label, dtype, is_held):
+    labels = on_device(np.array([[0, label, 0], [0, 0, 4096]], given), device, layout)
+    if is_held:
+        np.testing.assert_equal(gt.pull(labels, [0, 1], labels=True, dtype=dtype).item(), label)
+    else:
+        with pytest.raises(ValueError, match=f"{dtype} cannot hold every label exactly"):
+            gt.pull(labels, [0, 1], labels=True, dtype=dtype)
+
+

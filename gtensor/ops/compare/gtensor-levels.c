@@ -3,7 +3,7 @@
 #include "gtensor/ops/compare/gtensor-levels.h"
 
 #include "gtensor/math/real.h"
-#include "gtensor/ops/compare/extremes.h"
+#include "gtensor/ops/compare/summaries.h"
 #include "gtensor/ops/walk.h"
 
 #define MAX_LEVELS (1 << 24)
@@ -22,6 +22,47 @@ walk_in_any_order (const GtView *view)
   return gt_walk_new (view, &guide);
 }
 
+static gint64
+count_nonzero (GtJob *job, const GtView *view)
+{
+  GtView total = gt_job_new_vector (job, GTENSOR_DTYPE_INT64, 1);
+  GtCountPlan plan = { view->dtype, gt_view_size (view), walk_in_any_order (view),
+                       (gint64 *) total.data };
+  gint64 count = 0;
+
+  if (plan.count > 0)
+    {
+      GT_JOB_RUN (job, count_nonzero, &plan);
+      gt_job_download (job, &count, total.dtype, &total);
+    }
+  return count;
+}
+
+gint64
+gt_job_count_unequal (GtJob *job, const GtView *a, const GtView *b)
+{
+  const GtView guide = gt_walk_guide (a);
+  const GtView mask = gt_job_new_like (job, &guide, GTENSOR_DTYPE_BOOL, guide.shape);
+
+  if (!gt_job_ok (job) || gt_view_size (a) == 0)
+    return 0;
+
+  const GtComparePlan plan = {
+    .test = GT_TEST_EQUAL,
+    .dtype = a->dtype,
+    .count = gt_view_size (a),
+    .elements = gt_walk_new (a, &guide),
+    .first = gt_walk_new (b, &guide),
+    .result = (guint8 *) mask.data,
+    .failed = 1,
+  };
+  GT_JOB_RUN (job, compare, &plan);
+
+  const gint64 count = count_nonzero (job, &mask);
+  gt_job_drop (job, &mask);
+  return count;
+}
+
 /**
  * gtensor_tensor_count_nonzero:
  * @self: a tensor
@@ -38,16 +79,8 @@ gtensor_tensor_count_nonzero (GtensorTensor *self, GError **error)
 
   GtJob job;
   GtView view = begin (&job, self);
-  GtView total = gt_job_new_vector (&job, GTENSOR_DTYPE_INT64, 1);
-  GtCountPlan plan = { view.dtype, gt_view_size (&view), walk_in_any_order (&view),
-                       (gint64 *) total.data };
-  gint64 count = 0;
+  gint64 count = count_nonzero (&job, &view);
 
-  if (plan.count > 0)
-    {
-      GT_JOB_RUN (&job, count_nonzero, &plan);
-      gt_job_download (&job, &count, total.dtype, &total);
-    }
   return gt_job_end (&job, error) ? count : -1;
 }
 

@@ -1,7 +1,7 @@
 #include "gtensor/ops/index/places.h"
 
-#include "gtensor/ops/compare/extremes.h"
 #include "gtensor/ops/compare/scalars.h"
+#include "gtensor/ops/compare/summaries.h"
 #include "gtensor/ops/index/compaction.h"
 #include "gtensor/ops/walk.h"
 

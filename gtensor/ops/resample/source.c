@@ -1,7 +1,7 @@
 #include "gtensor/ops/resample/source.h"
 
 #include "gtensor/math/real.h"
-#include "gtensor/ops/compare/extremes.h"
+#include "gtensor/ops/compare/summaries.h"
 #include "gtensor/ops/fill.h"
 #include "gtensor/ops/resample/prefilter.h"
 
@@ -395,6 +395,25 @@ check_labels_fit (GtJob *job, const GtSource *source)
     }
 }
 
+/* To or from floats, a label between the extremes may still be rounded to another. */
+static void
+check_labels_kept (GtJob *job, const GtView *labels, const GtView *converted)
+{
+  const gboolean keeps_nans = gt_dtype_is_float (converted->dtype);
+
+  if (!keeps_nans && !gt_dtype_is_float (labels->dtype))
+    return;
+
+  const GtView back = gt_job_new_like (job, labels, labels->dtype, labels->shape);
+  gt_job_copy (job, &back, converted);
+
+  const gint64 changed = gt_job_count_unequal (job, labels, &back);
+  if (changed > 0 && (!keeps_nans || changed > gt_job_count_unequal (job, labels, labels)))
+    gt_job_fail (job, VALUE, "the result's dtype %s cannot hold every label exactly",
+                 gtensor_dtype_get_name (converted->dtype));
+  gt_job_drop (job, &back);
+}
+
 void
 gt_source_prepare (GtJob *job, GtSource *source, gint64 n_points, guint axes)
 {
@@ -407,8 +426,14 @@ gt_source_prepare (GtJob *job, GtSource *source, gint64 n_points, guint axes)
       gt_job_fail (job, VALUE, "cannot sample an image whose spatial axis %d is empty", d);
 
   if (needs_result_dtype (source) && source->settings.labels)
-    check_labels_fit (job, source);
-  if (needs_result_dtype (source))
+    {
+      const GtView labels = *samples;
+
+      check_labels_fit (job, source);
+      convert_samples (job, source, source->settings.dtype);
+      check_labels_kept (job, &labels, samples);
+    }
+  else if (needs_result_dtype (source))
     convert_samples (job, source, source->settings.dtype);
   if (source->is_prepared || !gt_job_ok (job))
     return;
