@@ -155,7 +155,6 @@ class Stopwatch:
         return statistics.median_low(times), result
 
     def measure(self, case: Case, with_peers: bool) -> Timing:
-        start = time.perf_counter()
         job = case.set_up(self.device)
         seconds, ours = self.time(job.run)
         timing = Timing(
@@ -177,5 +176,4 @@ class Stopwatch:
             timing.peers[name], theirs = self.time(peer.run, once_above=once_above)
             if not agree(job, job.result(ours), peer.result(theirs)):
                 timing.disagree.append(name)
-        timing.spent = time.perf_counter() - start
         return timing

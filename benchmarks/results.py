@@ -28,7 +28,6 @@ class Timing:
     work: float
     target: float | None = None
     neighbour: str | None = None
-    spent: float = 0  # on the whole case, with its set-up
     over_neighbour: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     disagree: list[str] = field(default_factory=list)

@@ -2,7 +2,7 @@
 venv = find_program(meson.project_source_root() / '.venv/bin/python', required: false)
 suite_python = disabler()
 foreach candidate : python.found() ? [venv, python] : []
-  needs = 'import gi, hypothesis, nibabel, pytest, scipy'
+  needs = 'import gi, hypothesis, nibabel, PIL, pytest, scipy, skimage, tifffile, torch'
   if candidate.found() and run_command(candidate, '-c', needs, check: false).returncode() == 0
     suite_python = candidate
   endif

@@ -181,7 +181,6 @@ print(*(after - start for after, start in zip(usage_after(100_000), before)))
 @needs_real_malloc
 @pytest.mark.alone
 def test_memory_stays_flat_over_100_000_calls(device):
-    """Leaking the smallest block in one kind of call would add 56 KB."""
     growth = run_python(SOAK.format(device=device), timeout=600, GTENSOR_DEBUG="")
     resident, live, on_gpu = map(int, growth.split())
     assert resident < 1 << 20

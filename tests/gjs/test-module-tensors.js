@@ -145,7 +145,9 @@ run({
     'a thousand results of 64 MiB in tidy keep memory flat'() {
         const live = gt.liveBytes(), resident = residentBytes();
         const source = gt.zeros(64 * MIB, {dtype: 'uint8'});
-        for (let i = 0; i < 1000; i++) {
+        // The sanitizer takes a tenth of a second to map and poison each.
+        const results = GLib.getenv('LD_PRELOAD')?.includes('asan') ? 20 : 1000;
+        for (let i = 0; i < results; i++) {
             gt.tidy(() => equal(gt.compare(source, '>', i).size, 64 * MIB));
             ok(gt.liveBytes() <= live + 65 * MIB);
         }
