@@ -19,10 +19,14 @@
     if (!first)                                                                                    \
       {                                                                                            \
         const Key low = *(const Key *) plan->bounds[0], high = *(const Key *) plan->bounds[1];     \
+        const u##Key width = (u##Key) high - (u##Key) low;                                         \
+        const uint8_t within = low <= high ? passed : failed;                                      \
                                                                                                    \
         GT_SIMD_FOR (i, count)                                                                     \
-          result[i] =                                                                              \
-              GT_KEY_WITHIN (GT_KEY (Key, dtype, elements[i]), low, high) ? passed : failed;       \
+          {                                                                                        \
+            u##Key distance = (u##Key) GT_KEY (Key, dtype, elements[i]) - (u##Key) low;            \
+            result[i] = distance <= width ? within : failed;                                       \
+          }                                                                                        \
       }                                                                                            \
     else if (plan->test == GT_TEST_WITHIN)                                                         \
       GT_SIMD_FOR (i, count)                                                                       \
@@ -51,7 +55,8 @@
     return total;                                                                                  \
   }                                                                                                \
                                                                                                    \
-  static GtKeyRange extremes_##dtype (GtKeyRange considered, const Key *elements, int count)       \
+  GT_INLINE GtKeyRange extremes_##dtype (bool skips, GtKeyRange considered, const Key *elements,   \
+                                         int count)                                                \
   {                                                                                                \
     const Key bottom = (Key) gt_sign_bit (sizeof (Key)), top = ~bottom;                            \
     const Key first = (Key) considered.low, last = (Key) considered.high;                          \
@@ -60,7 +65,7 @@
     for (int i = 0; i < count; i++)                                                                \
       {                                                                                            \
         Key key = GT_KEY (Key, dtype, elements[i]);                                                \
-        Key skip = gt_dtype_is_float (dtype) ? -(Key) !GT_KEY_WITHIN (key, first, last) : 0;       \
+        Key skip = skips ? -(Key) !GT_KEY_WITHIN (key, first, last) : 0;                           \
         Key for_low = (key & ~skip) | (top & skip), for_high = (key & ~skip) | (bottom & skip);    \
                                                                                                    \
         low = GT_MIN (low, for_low);                                                               \
@@ -90,6 +95,11 @@ GT_HOT (gt_compare_piece) (const void *data, int64_t begin, int64_t end, int wor
       for (int i = 0; i < operands; i++)
         runs[i] = gt_walker_read (&walkers[i], begin, &count);
 
+      /* The vector loop loads wide elements out of order, which the processor does not foresee. */
+      for (int i = 0; i < operands && walkers[0].size == 8; i++)
+        for (int line = 0; line < count * 8; line += GT_CACHE_LINE)
+          __builtin_prefetch ((const char *) runs[i] + GT_RUN_BYTES + line);
+
 #define COMPARE_IF(name, Key)                                                                      \
   if (plan->dtype == (name))                                                                       \
     compare_##name (plan, plan->result + begin, runs[0], runs[1], runs[2], (int) count);
@@ -116,6 +126,12 @@ GT_HOT (gt_count_piece) (const GtCountPlan *plan, int64_t begin, int64_t end)
   return total;
 }
 
+GT_INLINE bool
+contains (GtKeyRange outer, GtKeyRange inner)
+{
+  return outer.low <= inner.low && inner.high <= outer.high;
+}
+
 void
 GT_HOT (gt_extremes_piece) (const GtExtremesPlan *plan, int64_t begin, int64_t end,
                             GtKeyRange *found)
@@ -129,9 +145,12 @@ GT_HOT (gt_extremes_piece) (const GtExtremesPlan *plan, int64_t begin, int64_t e
       const void *run = gt_walker_read (&walker, begin, &count);
       GtKeyRange keys = so_far;
 
+      /* Only a run with a NaN or an unwanted infinity needs a second look. */
 #define EXTREMES_IF(name, Key)                                                                     \
   if (plan->dtype == (name))                                                                       \
-    keys = extremes_##name (plan->considered, run, (int) count);
+    keys = extremes_##name (false, plan->considered, run, (int) count);                            \
+  if (plan->dtype == (name) && gt_dtype_is_float (name) && !contains (plan->considered, keys))     \
+    keys = extremes_##name (true, plan->considered, run, (int) count);
       GT_KEYED_DTYPES (EXTREMES_IF)
       so_far = (GtKeyRange){ GT_MIN (so_far.low, keys.low), GT_MAX (so_far.high, keys.high) };
     }
