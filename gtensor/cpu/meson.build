@@ -12,8 +12,8 @@ subdir('coordinates')
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {
-    'avx2': ['-march=x86-64-v3'],
-    'avx512': ['-march=x86-64-v4', '-mprefer-vector-width=512'],
+    'avx2': ['-march=x86-64-v3', '-mprfchw'],
+    'avx512': ['-march=x86-64-v4', '-mprfchw', '-mprefer-vector-width=512'],
   }
 endif
 

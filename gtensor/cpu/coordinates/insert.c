@@ -200,9 +200,12 @@ claim_flagged (const GtInsertPlan *plan, bool packed, const Run *run, uint8_t *f
                int count, uint32_t *won)
 {
   uint16_t inputs[GT_ROW_RUN];
+  const int n_inputs = GT_HOT (gt_list_flags) (inputs, flags, count);
 
-  for (int next = 0, n_inputs = GT_HOT (gt_list_flags) (inputs, flags, count); next < n_inputs;
-       next++)
+  /* An atomic waits for other cores to give up its line, so all the lines are asked for first. */
+  for (int next = 0; next < n_inputs; next++)
+    __builtin_prefetch (&plan->table.slots[run->homes[inputs[next]]], 1);
+  for (int next = 0; next < n_inputs; next++)
     {
       const int i = inputs[next];
       const GtKey key = key_of (run, plan->rows.width, i);

@@ -150,7 +150,7 @@ sum_taps (const Permuting *permuting, int64_t number, int vectors, int64_t taps,
         }
       GT_UNROLLED_FOR (r, ROWS)
         {
-          __builtin_prefetch (&sums[r][v * GT_LANES + CHUNK], 1, 2);
+          __builtin_prefetch (&sums[r][v * GT_LANES + CHUNK], 0, 2);
           ((GtReals *) sums[r])[v] = totals[r];
         }
     }

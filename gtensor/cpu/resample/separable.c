@@ -212,7 +212,7 @@ store_sums (const GtSeparablePlan *plan, Strip *strip, GtReals *sums, int64_t fi
       char *target = gt_row_address (plan, &strip->rows[lane], first);
 
       for (int line = 0; line < bytes; line += GT_CACHE_LINE)
-        __builtin_prefetch (target + bytes + line, 1, 2);
+        __builtin_prefetch (target + bytes + line, 0, 2);
       if (ready)
         memcpy (target, strip->pieces[lane], bytes);
       else
