@@ -11,6 +11,7 @@
 enum
 {
   MAX_WRITE = 64 << 20,
+  LEAST_RESERVED = 4 << 20,
   MAX_LINKS = 40,
 };
 
@@ -98,6 +99,10 @@ gt_writer_free (GtWriter *self)
 gboolean
 gt_writer_write (GtWriter *self, gconstpointer data, gsize size, GError **error)
 {
+  /* Writing is quicker into blocks that are there. A full disk is the write's to report. */
+  if (size >= LEAST_RESERVED)
+    fallocate (self->fd, FALLOC_FL_KEEP_SIZE, lseek (self->fd, 0, SEEK_CUR), (off_t) size);
+
   for (gsize done = 0; done < size;)
     {
       if (g_cancellable_set_error_if_cancelled (self->cancellable, error))
