@@ -106,5 +106,3 @@ def test_no_label_is_rounded_to_another(device, layout, given, label, dtype, is_
     else:
         with pytest.raises(ValueError, match=f"{dtype} cannot hold every label exactly"):
             gt.pull(labels, [0, 1], labels=True, dtype=dtype)
-
-

@@ -85,6 +85,21 @@ def test_wide_pictures(device, rng, shape, new_shape, dtype):
     reference.assert_close(got, reference.resize(image, new_shape), 1)
 
 
+@pytest.mark.parametrize("length", [1777, 900, 301, 40, 19])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+def test_a_few_long_lines(device, rng, length, dtype):
+    lines, bound = random_array(rng, (2500, 3), dtype), choose(rng, reference.BOUNDS)
+    got = gt.resize(on_device(lines, device, choose(rng, LAYOUTS)), length, bound=bound)
+    reference.assert_close(got, reference.resize(lines, [length], bound=bound), 1)
+
+
+def test_a_shrunk_line_keeps_a_nan_local(device):
+    line = np.zeros(4000, np.float32)
+    line[2000] = np.nan
+    got = gt.resize(on_device(line, device), 1600).numpy()
+    assert np.flatnonzero(got != 0).tolist() == [799, 800]
+
+
 @pytest.mark.parametrize("seed", range(9100, 9160))
 def test_enlarged_pictures_keep_a_nan_local(device, seed):
     rng = np.random.default_rng(seed)

@@ -7,6 +7,7 @@ hot_real_sources += files(
   'filter.c',
   'gradient.c',
   'linear.c',
+  'lines.c',
   'locate.c',
   'nearest.c',
   'permute.c',
