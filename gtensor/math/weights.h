@@ -32,19 +32,20 @@ gt_spline_radius (const GtWeightTable *table)
   return 0.5 * (table->order + 1) * table->stretch;
 }
 
-/* The first sample under the spline at `x`. */
+/* The first sample under a spline at `x`. */
 GT_INLINE double
-gt_first_under (const GtWeightTable *table, double x)
+gt_first_under (double x, double radius)
 {
-  return floor (x - gt_spline_radius (table)) + 1;
+  return floor (x - radius) + 1;
 }
 
 GT_INLINE GtFootprint
 gt_footprint (const GtWeightTable *table, int64_t output)
 {
-  const double x = gt_output_position (table, (double) output), first = gt_first_under (table, x);
-  GtFootprint footprint = { (int64_t) first, (int64_t) ceil (2 * gt_spline_radius (table)),
-                            x - first, 1 / table->stretch, false };
+  const double x = gt_output_position (table, (double) output);
+  const double radius = gt_spline_radius (table), first = gt_first_under (x, radius);
+  GtFootprint footprint = { (int64_t) first, (int64_t) ceil (2 * radius), x - first,
+                            1 / table->stretch, false };
 
   footprint.inside =
       footprint.first >= 0 && footprint.first + footprint.count <= table->extension.length;

@@ -43,7 +43,7 @@ locate (GtWeightTable table, int64_t first, Run *run)
   GT_SIMD_FOR (i, count)
     {
       const double x = gt_output_position (&table, (double) first + i);
-      const double sample = gt_first_under (&table, x);
+      const double sample = gt_first_under (x, gt_spline_radius (&table));
 
       run->firsts[i] = (int32_t) (sample - (double) lowest);
       run->leads[i] = (GtReal) (x - sample);
