@@ -258,6 +258,12 @@ gt_entry_offset (const GtWeightTable *table, const GtEntry *entry, int64_t k)
   return gt_wrap_sample (table, entry->start + k) * table->source_stride;
 }
 
+GT_INLINE GtReal
+gt_entry_weight (const GtEntry *entry, int64_t k)
+{
+  return entry->weights ? entry->weights[k] : 1;
+}
+
 /* The weight and offset of the source row at taps `z` and `y` of an output row. */
 GT_INLINE GtReal
 gt_row_term (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t z, int64_t y,
@@ -265,8 +271,7 @@ gt_row_term (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t z, int
 {
   *offset = row->source + gt_entry_offset (&plan->planes, &row->plane, z)
             + gt_entry_offset (&plan->rows, &row->row, y);
-  return (row->plane.weights ? row->plane.weights[z] : 1)
-         * (row->row.weights ? row->row.weights[y] : 1);
+  return gt_entry_weight (&row->plane, z) * gt_entry_weight (&row->row, y);
 }
 
 GT_INLINE GtReal

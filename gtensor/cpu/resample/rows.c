@@ -15,18 +15,25 @@ static void
 list_more_terms (const GtSeparablePlan *plan, const GtOutputRow *row, GtTerms *terms)
 {
   const int size = gt_dtype_size (plan->source_dtype);
+  const GtEntry plane = row->plane, line = row->row;
   int64_t z = terms->z, y = terms->y;
   int count = 0;
 
-  while (z < row->plane.taps && count < GT_LISTED_TERMS)
+  while (z < plane.taps && count < GT_LISTED_TERMS)
     {
-      int64_t offset;
-      const GtReal weight = gt_row_term (plan, row, z, y, &offset);
+      const GtReal plane_weight = gt_entry_weight (&plane, z);
+      const int64_t offset = row->source + gt_entry_offset (&plan->planes, &plane, z);
+      const char *source = (const char *) plan->source + offset * size;
 
-      terms->weights[count] = weight;
-      terms->rows[count] = (const char *) plan->source + offset * size;
-      count += weight != 0;
-      if (++y == row->row.taps)
+      for (const int64_t stop = GT_MIN (line.taps, y + GT_LISTED_TERMS - count); y < stop; y++)
+        {
+          const GtReal weight = plane_weight * gt_entry_weight (&line, y);
+
+          terms->weights[count] = weight;
+          terms->rows[count] = source + gt_entry_offset (&plan->rows, &line, y) * size;
+          count += weight != 0;
+        }
+      if (y == line.taps)
         y = 0, z++;
     }
   terms->count = count;

@@ -32,6 +32,7 @@ typedef struct
   double tie_tolerance;
   guint moved; /* a bit for each axis whose output is not simply its samples */
   guint antialiased;
+  gboolean may_copy; /* linear warps promise not to */
 } Alignment;
 
 static Alignment
@@ -118,9 +119,11 @@ passes_pay (const GtSource *source, const Alignment *alignment, const GtView *re
         || size / result->shape[source->settings.batch_dims + d] < 8)
       return FALSE;
 
-  /* Linear sampling is too quick to make up for a copy, and promises not to need the memory. */
+  /* Linear sampling is too quick to make up for a copy, unless a CPU enlarges. */
   plan_passes (source, alignment, passes);
   return order > 1 || gt_source_is_thin (source, result)
+         || (alignment->may_copy && gt_device_is_host (result->device)
+             && size > gt_view_size (&source->samples))
          || gt_passes_run_at_once (passes, result, &source->samples);
 }
 
@@ -276,6 +279,7 @@ gt_resample_aligned (GtJob *job, GtSource *source, const GtAxisMap *maps, gboole
     return;
 
   Alignment alignment = classify_axes (source, maps, antialias, result);
+  alignment.may_copy = gt_source_highest_order (source) == 1;
   resample (job, source, &alignment, result);
 }
 
