@@ -38,6 +38,24 @@ move_words (int64_t size, char *target, int64_t to, const char *source, int64_t 
     move_things (size, target, to, source, from, count);
 }
 
+/* Three channels move as four, where a later pixel covers the fourth and it has a neighbour in the
+ * source. */
+GT_INLINE void
+move_triples (int64_t size, char *target, int64_t to, const char *source, int64_t from,
+              int64_t count)
+{
+  if (to != size || gt_abs (from) < size || count < 2)
+    {
+      move_things (size, target, to, source, from, count);
+      return;
+    }
+
+  memcpy (target, source, size);
+  for (int64_t i = 1; i < count - 1; i++)
+    memcpy (target + i * size, source + i * from, size / 3 * 4);
+  memcpy (target + (count - 1) * size, source + (count - 1) * from, size);
+}
+
 void
 gt_copy_row (int64_t size, char *target, int64_t to, const char *source, int64_t from,
              int64_t count)
@@ -51,9 +69,9 @@ gt_copy_row (int64_t size, char *target, int64_t to, const char *source, int64_t
   MOVE_IF (2, move_words)
   MOVE_IF (4, move_words)
   MOVE_IF (8, move_words)
-  MOVE_IF (3, move_things)
-  MOVE_IF (6, move_things)
-  MOVE_IF (12, move_things)
+  MOVE_IF (3, move_triples)
+  MOVE_IF (6, move_triples)
+  MOVE_IF (12, move_triples)
   MOVE_IF (16, move_things)
   else move_things (size, target, to, source, from, count);
 }

@@ -86,9 +86,10 @@ copy_pixel (char *target, const char *source, int bytes)
   memcpy (target, &bits, bytes);
 }
 
-/* Copies `bytes` from each window, to values that are `step` bytes apart. */
+/* Copies `bytes` from each window, to values that are `step` bytes apart. Where the next pixel
+ * will cover the rest, it copies `wide` bytes. */
 GT_INLINE void
-copy_pixels (const GtRun *run, int64_t size, int bytes, int64_t step)
+copy_pixels (const GtRun *run, int64_t size, int bytes, int wide, int64_t step)
 {
   const char *image = run->image;
 
@@ -101,7 +102,8 @@ copy_pixels (const GtRun *run, int64_t size, int bytes, int64_t step)
       gt_prefetch_packet (run, first, size);
       if (count >= GT_PACKET && step == bytes)
         GT_UNROLLED_FOR (i, GT_PACKET)
-          copy_pixel (values + i * bytes, image + windows[i] * size, bytes);
+          copy_pixel (values + i * bytes, image + windows[i] * size,
+                      i < GT_PACKET - 1 ? wide : bytes);
       else
         for (int i = 0; i < GT_MIN (count, GT_PACKET); i++)
           copy_pixel (values + i * step, image + windows[i] * size, bytes);
@@ -116,7 +118,7 @@ copy_pixels (const GtRun *run, int64_t size, int bytes, int64_t step)
 /* clang-format on */
 
 static void
-copy_windows (const GtRun *run, int channels)
+copy_windows (const GtRun *run, int channels, bool may_read_more)
 {
   const int size = run->walk->value_size;
   const int64_t step = run->walk->value_stride * size;
@@ -124,18 +126,21 @@ copy_windows (const GtRun *run, int channels)
 #define COPY_IF(SIZE, CHANNELS)                                                                    \
   if (size == (SIZE) && channels == (CHANNELS))                                                    \
     {                                                                                              \
-      copy_pixels (run, SIZE, (SIZE) * (CHANNELS), step);                                          \
+      if ((CHANNELS) == 3 && may_read_more)                                                        \
+        copy_pixels (run, SIZE, 3 * (SIZE), 4 * (SIZE), step);                                     \
+      else                                                                                         \
+        copy_pixels (run, SIZE, (SIZE) * (CHANNELS), (SIZE) * (CHANNELS), step);                   \
       return;                                                                                      \
     }
   PIXEL_CASES (COPY_IF)
 #undef COPY_IF
 
-  copy_pixels (run, size, size * channels, step);
+  copy_pixels (run, size, size * channels, size * channels, step);
 }
 
 void
-gt_pick_run (const GtRun *run, int channels)
+gt_pick_run (const GtRun *run, int channels, bool may_read_more)
 {
-  copy_windows (run, channels);
+  copy_windows (run, channels, may_read_more);
   gt_fill_flagged (run, channels);
 }

@@ -25,22 +25,30 @@ gt_plan_reader (const GtSamplePlan *plan)
   else if (plan->mode == GT_SAMPLE_VOTE)
     reader.accumulator.excess = GT_FETCHED_BYTES / reader.walk.image_size - 1;
   else if (plan->image_channel_stride == 1 && plan->value_channel_stride == 1)
-    reader.accumulator.channels = (int) GT_MIN (plan->channels, GT_RUN);
+    reader.accumulator = (GtAccumulator){ .channels = (int) GT_MIN (plan->channels, GT_RUN),
+                                          .excess = plan->channels == 3 };
   reader.last_window = last_safe_window (&reader.walk, reader.accumulator.excess);
   return reader;
 }
 
-const GtAccumulator *
-gt_accumulator_for (const GtReader *reader, const GtRun *run)
+bool
+gt_may_read_excess (const GtReader *reader, const GtRun *run)
 {
-  static const GtAccumulator exact = { .accumulate = gt_sum_tap_by_tap, .channels = 1 };
   const int32_t last = gt_last_window (reader, run);
   GtInts overreads = { 0 };
 
   GT_FOR_PACKETS (first, reader->accumulator.excess > 0 ? run->inside : 0)
     GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
       overreads |= ((const GtInts *) &run->windows[first])[part] > last;
-  return gt_any_negative (overreads) ? &exact : &reader->accumulator;
+  return !gt_any_negative (overreads);
+}
+
+const GtAccumulator *
+gt_accumulator_for (const GtReader *reader, const GtRun *run)
+{
+  static const GtAccumulator exact = { .accumulate = gt_sum_tap_by_tap, .channels = 1 };
+
+  return gt_may_read_excess (reader, run) ? &reader->accumulator : &exact;
 }
 
 /* Leaves to the general code the points whose NaN may have come from a sample that is no tap. */

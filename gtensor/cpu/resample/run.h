@@ -158,6 +158,13 @@ gt_select_channel (GtRun *run, int64_t channel)
 GT_INLINE void
 gt_prefetch_streams (const GtRun *run, int first)
 {
+  /* In a warp of small pixels, the loops below would be much of the work. */
+  if (run->n_streams == 1 && GT_PACKET * run->streams[0].step <= GT_CACHE_LINE)
+    {
+      __builtin_prefetch (run->streams[0].start + first * run->streams[0].step);
+      return;
+    }
+
   for (int s = 0; s < run->n_streams; s++)
     {
       const GtStream stream = run->streams[s];
@@ -269,8 +276,9 @@ void gt_fill_run (GtRun *run);
 /* The same for the flagged points, and `channels` adjacent channels from the selected one on. */
 void gt_fill_flagged (const GtRun *run, int channels);
 
-/* Copies `channels` channels, adjacent in both the image and the values. */
-void gt_pick_run (const GtRun *run, int channels);
+/* Copies `channels` channels, adjacent in both the image and the values. If `may_read_more`, it is
+ * safe to read a fourth channel after three. */
+void gt_pick_run (const GtRun *run, int channels, bool may_read_more);
 
 /* Reads GT_FETCHED_BYTES at each tap, but not for windows beyond `last_window`. */
 void gt_vote_run (GtRun *run, int32_t last_window);

@@ -76,7 +76,7 @@ pull_run (const void *data, GtRun *run)
 
       gt_select_channel (run, c);
       if (plan->mode == GT_SAMPLE_PICK)
-        gt_pick_run (run, channels);
+        gt_pick_run (run, channels, accumulator->excess > 0 && gt_may_read_excess (reader, run));
       else if (plan->mode == GT_SAMPLE_VOTE)
         gt_vote_run (run, gt_last_window (reader, run));
       else
