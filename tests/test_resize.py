@@ -85,6 +85,15 @@ def test_wide_pictures(device, rng, shape, new_shape, dtype):
     reference.assert_close(got, reference.resize(image, new_shape), 1)
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("shape", [(30, 21, 3), (3, 30, 21), (6, 7, 5, 4)])
+@pytest.mark.parametrize("dtype", ["int16", "float32"])
+def test_any_layout_is_enlarged(device, rng, layout, shape, dtype):
+    image, new_shape = random_array(rng, shape, dtype), [2 * n - 1 for n in shape]
+    got = gt.resize(on_device(image, device, layout), new_shape, bound="zero", fill=3)
+    reference.assert_close(got, reference.resize(image, new_shape, bound="zero", fill=3))
+
+
 @pytest.mark.parametrize("length", [1777, 900, 301, 40, 19])
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
 def test_a_few_long_lines(device, rng, length, dtype):
