@@ -64,6 +64,23 @@ gt_larger (GtInts a, GtInts b)
 #endif
 }
 
+/* A NaN becomes `lowest`. GCC would clamp with masks, at three times the cost. */
+GT_INLINE GtReals
+gt_clamp (GtReals reals, GtReal lowest, GtReal highest)
+{
+  const GtReals low = (GtReals){ 0 } + lowest, high = (GtReals){ 0 } + highest;
+
+#if GT_REAL_BITS == 32 && GT_VECTOR_BYTES == 64
+  return _mm512_min_ps (_mm512_max_ps (reals, low), high);
+#elif GT_REAL_BITS == 32 && GT_VECTOR_BYTES == 32
+  return _mm256_min_ps (_mm256_max_ps (reals, low), high);
+#else
+  const GtInts raised = gt_choose ((GtInts) (reals > low), (GtInts) reals, (GtInts) low);
+
+  return (GtReals) gt_choose ((GtInts) (reals > high), (GtInts) high, raised);
+#endif
+}
+
 /* Converts the float16 at the bottom of each word. */
 GT_INLINE GtReals
 gt_widen_halves (GtWords words)

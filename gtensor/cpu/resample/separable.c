@@ -121,7 +121,7 @@ sum_columns (const GtSeparablePlan *plan, const GtReals *span, int64_t lowest, i
           totals[j] = (GtReals){ 0 } + (lost ? gt_lost_fill (plan, lost[x]) : 0);
         for (int64_t k = 0; k < taps; k++, samples += inner)
           {
-            /* A NaN must not spread through a weight of 0, and a branch would be mispredicted. */
+            /* A NaN must not spread through a weight of 0. */
             const GtReals *safe = gt_load_bits (sizeof (GtReal), weights, k) ? samples : zeros;
 
             GT_UNROLLED_FOR (j, at_once)
@@ -151,36 +151,30 @@ sum_columns_with_taps (const GtSeparablePlan *plan, const GtReals *span, int64_t
 GT_INLINE int
 pack_elements (GtensorDtype dtype, GtReals *sums, int count)
 {
-  typedef uint32_t __attribute__ ((may_alias)) Word;
+  typedef GT_VECTOR (int32_t, GT_LANES) Integers;
   const int bits = 8 * gt_dtype_size (dtype), per_word = 32 / bits;
   const bool is_signed = gt_dtype_lowest (dtype) < 0;
 
-  /* GCC clamps to constants with masks, which is slower. */
-  volatile GtReal limits[] = { (GtReal) gt_dtype_lowest (dtype),
-                               (GtReal) gt_dtype_highest (dtype) };
-  const GtReal lowest = limits[0], highest = limits[1];
-
   for (int i = 0; i < count; i += per_word)
     {
-      const GtReal *values = (const GtReal *) &sums[i];
-      Word *words = (Word *) &sums[i / per_word];
+      GtWords words = { 0 };
 
-      GT_SIMD_FOR (lane, GT_LANES)
+      GT_UNROLLED_FOR (j, per_word)
         {
-          uint32_t word = 0;
+          const GtReals values = sums[i + j];
+          GtReals biased = values + gt_rounding_bias (0);
 
-          GT_UNROLLED_FOR (j, per_word)
-            {
-              const GtReal value = values[j * GT_LANES + lane];
-              const GtReal biased = !is_signed       ? value + gt_rounding_bias (0)
-                                    : value == value ? gt_rounding_bias (value)
-                                                     : 0;
-              const uint32_t element = (uint32_t) (int32_t) GT_CLAMP (biased, lowest, highest);
+          if (is_signed)
+            GT_SIMD_FOR (lane, GT_LANES)
+              biased[lane] = values[lane] == values[lane] ? gt_rounding_bias (values[lane]) : 0;
+          biased = gt_clamp (biased, (GtReal) gt_dtype_lowest (dtype),
+                             (GtReal) gt_dtype_highest (dtype));
 
-              word |= (!is_signed ? element : element & ((1U << bits) - 1)) << j * bits;
-            }
-          words[lane] = word;
+          const GtWords elements =
+              __builtin_convertvector(__builtin_convertvector(biased, Integers), GtWords);
+          words |= (elements & (is_signed ? (1U << bits) - 1 : ~(GtWord) 0)) << j * bits;
         }
+      sums[i / per_word] = (GtReals) words;
     }
   return (count + per_word - 1) / per_word;
 }
