@@ -20,9 +20,24 @@ typedef __m512i GtPacked;
 typedef __m256i GtPacked;
 #endif
 
-/* Stores whole vectors of the first `count` values, each plus `bias`, as gt_store_real would.
- * Returns how many that was. */
-GT_INLINE int
+/* What a pack saturates to the value that gt_store_real stores, after adding `bias` away from 0. */
+GT_INLINE GtPacked
+gt_truncate_for_packing (GtensorDtype dtype, const float *values, float bias)
+{
+  const __auto_type highest = GT_X86 (set1_ps) ((float) gt_dtype_highest (dtype));
+  const __auto_type biases = GT_X86 (set1_ps) (bias);
+  __auto_type floats = GT_X86 (loadu_ps) (values);
+
+  /* A NaN stays, and becomes the lowest integer. */
+  if (gt_dtype_lowest (dtype) == 0)
+    return GT_X86 (cvttps_epi32) (GT_X86 (min_ps) (highest, floats + biases));
+
+  floats += GT_X86 (or_ps) (biases, GT_X86 (and_ps) (floats, GT_X86 (set1_ps) (-0.0F)));
+  return GT_X86 (cvttps_epi32) (GT_X86 (min_ps) (highest, floats)) & (GtPacked) (floats == floats);
+}
+
+/* Returns false, and stores nothing, for another dtype or less than a vector of results. */
+GT_INLINE bool
 gt_store_narrow (GtensorDtype dtype, void *target, const float *values, float bias, int count)
 {
   enum
@@ -30,40 +45,41 @@ gt_store_narrow (GtensorDtype dtype, void *target, const float *values, float bi
     LANES = GT_VECTOR_BYTES / sizeof (float),
   };
   const int size = gt_dtype_size (dtype), block = GT_VECTOR_BYTES / size;
+  const bool is_signed = dtype == GTENSOR_DTYPE_INT16;
   GT_VECTOR (int32_t, LANES) order;
-  int done = 0;
 
-  if (dtype != GTENSOR_DTYPE_UINT8 && dtype != GTENSOR_DTYPE_UINT16)
-    return 0;
+  if (count < block
+      || (dtype != GTENSOR_DTYPE_UINT8 && dtype != GTENSOR_DTYPE_UINT16 && !is_signed))
+    return false;
 
   /* Packs work within 16 bytes. */
   GT_UNROLLED_FOR (i, LANES)
     order[i] = i / size % (LANES / 4) * 4 + i / size / (LANES / 4) * size + i % size;
 
-  for (; done + block <= count; done += block)
+  /* The last block overlaps the one before it. */
+  for (int done = 0; done < count; done += block)
     {
+      const int at = GT_MIN (done, count - block);
       GtPacked parts[4];
 
-      /* A NaN stays, and becomes the lowest integer. */
       GT_UNROLLED_FOR (k, 4 / size)
-        parts[k] = GT_X86 (cvttps_epi32) (
-            GT_X86 (min_ps) (GT_X86 (set1_ps) ((float) gt_dtype_highest (dtype)),
-                             GT_X86 (loadu_ps) (values + done + k * LANES) + bias));
-      parts[0] = GT_X86 (packus_epi32) (parts[0], parts[1]);
+        parts[k] = gt_truncate_for_packing (dtype, values + at + k * LANES, bias);
+      parts[0] = is_signed ? GT_X86 (packs_epi32) (parts[0], parts[1])
+                           : GT_X86 (packus_epi32) (parts[0], parts[1]);
       if (size == 1)
         parts[0] = GT_X86 (packus_epi16) (parts[0], GT_X86 (packus_epi32) (parts[2], parts[3]));
       parts[0] = GT_REORDER (parts[0], order);
-      memcpy ((char *) target + (int64_t) done * size, parts, GT_VECTOR_BYTES);
+      memcpy ((char *) target + (int64_t) at * size, parts, GT_VECTOR_BYTES);
     }
-  return done;
+  return true;
 }
 
 #else
 
-GT_INLINE int
+GT_INLINE bool
 gt_store_narrow (GtensorDtype dtype, void *target, const GtReal *values, GtReal bias, int count)
 {
-  return 0;
+  return false;
 }
 
 #endif

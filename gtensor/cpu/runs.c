@@ -26,13 +26,10 @@ gt_load_run (void *reals, GtensorDtype dtype, const void *source, int64_t stride
 GT_INLINE void
 store (const GtReal *reals, GtensorDtype dtype, void *target, int64_t stride, int count, bool round)
 {
-  const int packed =
-      stride == 1 ? gt_store_narrow (dtype, target, reals, round ? gt_rounding_bias (0) : 0, count)
-                  : 0;
+  if (stride == 1
+      && gt_store_narrow (dtype, target, reals, round ? gt_rounding_bias (0) : 0, count))
+    return;
 
-  reals += packed;
-  target = (char *) target + (int64_t) packed * gt_dtype_size (dtype);
-  count -= packed;
   if (stride == 1 && round)
     GT_SIMD_FOR (i, count)
       gt_store_rounded (dtype, target, i, reals[i]);
