@@ -161,7 +161,7 @@ def rivals(inputs: Inputs) -> dict[str, Callable[[], Peer]]:
     plain_photo &= work.view == "dense"  # NPP takes no other
 
     found: dict[str, Callable[[Inputs], Peer]] = {}
-    # It runs out of shared memory, and averages the wrong samples of a line this long.
+    # It runs out of shared memory, and on a line this long disagrees with our tested result.
     overwhelms_torch = not on_cpu and (work.zoom < 0.05 or (ndim == 1 and work.zoom < 1))
     if blends and resizes and (order < 2 or (ndim, order) == (2, 3)) and not overwhelms_torch:
         found["PyTorch"] = torch_resize
