@@ -13,7 +13,7 @@ try {
     const volume = Gtensor.Tensor.new_from_values(values, [1, 2, 3]);
     const affine = Gtensor.Tensor.new_from_values(matrix, [4, 4]);
     // GJS 1.74 leaks a dictionary that it packs itself.
-    const metadata = GLib.Variant.parse(null, "{'intent_code': <1002>}", null, null);
+    const metadata = GLib.Variant.parse(null, '{"intent_code": <1002>}', null, null);
     Gtensor.Image.new(volume, 0, affine, metadata).save(imagePath);
 
     const image = Gtensor.Image.load(imagePath, Gtensor.LoadFlags.DEFAULT);
