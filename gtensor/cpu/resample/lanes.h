@@ -93,7 +93,7 @@ gt_widen_halves (GtWords words)
   return (GtReals) _mm256_cvtph_ps (
       _mm_packus_epi32 (_mm256_castsi256_si128 (halves), _mm256_extracti128_si256 (halves, 1)));
 #else
-  GtReals reals;
+  GtReals reals = { 0 };
 
   GT_UNROLLED_FOR (i, GT_LANES)
     reals[i] = gt_half_to_float ((uint16_t) words[i]);
@@ -121,7 +121,7 @@ gt_permute (const GtReal *samples, GtWords places, bool wide, GtReals weights)
   return wide ? _mm512_maskz_permutex2var_pd (used, low, (__m512i) places, high)
               : _mm512_maskz_permutexvar_pd (used, (__m512i) places, low);
 #else
-  GtReals chosen;
+  GtReals chosen = { 0 };
 
 #if GT_CAN_PERMUTE
   chosen = _mm256_permutevar8x32_ps (low, (__m256i) places);

@@ -65,7 +65,7 @@ gt_load_lanes (GtensorDtype dtype, const void *data)
   if (dtype == GT_REAL_DTYPE)
     return *(const GtReals *) data;
 
-  GtReals lanes;
+  GtReals lanes = { 0 };
   GT_UNROLLED_FOR (i, GT_LANES)
     lanes[i] = gt_load_real (dtype, data, i);
   return lanes;
