@@ -85,8 +85,7 @@ plan_passes (const GtSource *source, const Alignment *alignment, GtAxisPass *pas
 static gboolean
 passes_pick (const GtSource *source, const Alignment *alignment, const GtView *result)
 {
-  gboolean picks =
-      result->device == gtensor_device_get_cpu () && result->dtype == source->samples.dtype;
+  gboolean picks = gt_device_is_host (result->device) && result->dtype == source->samples.dtype;
 
   for (int d = 0; d < source->ndim; d++)
     {

@@ -88,7 +88,7 @@ drop_if_idle (const GtJob *job, Warp *warp, int d)
     return;
 
   /* A GPU's threads take a point each, so they are slow with many channels. */
-  if (densest && job->device != gtensor_device_get_cpu () && gt_source_length (source, d) > GT_RGBA)
+  if (densest && !gt_device_is_host (job->device) && gt_source_length (source, d) > GT_RGBA)
     return;
 
   /* These two depend on all axes. */
