@@ -1,6 +1,6 @@
 #include "gtensor/ops/resample/source.h"
 
-#include "gtensor/math/real.h"
+#include "gtensor/math/cast.h"
 #include "gtensor/ops/compare/summaries.h"
 #include "gtensor/ops/fill.h"
 #include "gtensor/ops/resample/prefilter.h"
@@ -395,13 +395,23 @@ check_labels_fit (GtJob *job, const GtSource *source)
     }
 }
 
-/* To or from floats, a label between the extremes may still be rounded to another. */
+/* Whether a label between two that `to` holds may still be rounded to another. */
+static gboolean
+may_round_labels (GtensorDtype from, GtensorDtype to)
+{
+  if (to == GTENSOR_DTYPE_FLOAT64)
+    return gt_dtype_is_wide_integer (from);
+  if (to == GTENSOR_DTYPE_FLOAT32)
+    return !gt_dtype_fits_float (from);
+  return gt_dtype_is_float (from) || gt_dtype_is_float (to);
+}
+
 static void
 check_labels_kept (GtJob *job, const GtView *labels, const GtView *converted)
 {
   const gboolean keeps_nans = gt_dtype_is_float (converted->dtype);
 
-  if (!keeps_nans && !gt_dtype_is_float (labels->dtype))
+  if (!may_round_labels (labels->dtype, converted->dtype))
     return;
 
   const GtView back = gt_job_new_like (job, labels, labels->dtype, labels->shape);
