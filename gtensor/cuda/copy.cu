@@ -7,7 +7,6 @@ enum
 {
   STEPS_PER_THREAD = 8,
   VECTORS_PER_THREAD = 4,
-  TILE_WARPS = GT_BLOCK_THREADS / GT_WARP,
   MAX_DEPTH = 4,
 };
 
@@ -155,7 +154,7 @@ copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant_
                  Transposition axes, GtDivisor channels)
 {
   extern __shared__ GtElement shared[];
-  constexpr int side = Tile<Word>::side, each = side / TILE_WARPS;
+  constexpr int side = Tile<Word>::side, each = side / GT_BLOCK_WARPS;
   const int depth = axes.depth, pitch = side * depth + Tile<Word>::padding;
   const int64_t *to = plan.loop.strides[GT_COPY_TARGET], *from = plan.loop.strides[GT_COPY_SOURCE];
   Word *tile = (Word *) shared, words[each];
@@ -177,10 +176,10 @@ copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant_
               (const Word *) plan.source + at[GT_COPY_SOURCE] + row * from[axes.down] + channel;
 
           GT_UNROLLED_FOR (k, each)
-            words[k] = source[GT_MIN ((int) threadIdx.y + k * TILE_WARPS, columns - 1)
+            words[k] = source[GT_MIN ((int) threadIdx.y + k * GT_BLOCK_WARPS, columns - 1)
                               * from[axes.across]];
           GT_UNROLLED_FOR (k, each)
-            tile[row * pitch + (threadIdx.y + k * TILE_WARPS) * depth + channel] = words[k];
+            tile[row * pitch + (threadIdx.y + k * GT_BLOCK_WARPS) * depth + channel] = words[k];
         }
       __syncthreads ();
       for (int i = threadIdx.x; i < columns * depth; i += GT_WARP)
@@ -191,7 +190,7 @@ copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant_
               (Word *) plan.target + at[GT_COPY_TARGET] + column * to[axes.across] + channel;
 
           GT_UNROLLED_FOR (k, each)
-            if (const int row = threadIdx.y + k * TILE_WARPS; row < rows)
+            if (const int row = threadIdx.y + k * GT_BLOCK_WARPS; row < rows)
               target[row * to[axes.down]] = tile[row * pitch + i];
         }
       __syncthreads ();
@@ -216,7 +215,7 @@ transpose (GtContext *context, const GtCopyPlan &plan, Transposition axes)
   tiles.strides[2][axes.across] = 1;
   tiles.strides[2][axes.down] = tiles.shape[axes.across];
   gt_launch_blocks (context, copy_transposed<Word>, gt_loop_size (&tiles),
-                    dim3 (GT_WARP, TILE_WARPS),
+                    dim3 (GT_WARP, GT_BLOCK_WARPS),
                     side * (side * axes.depth + Tile<Word>::padding) * sizeof (Word), plan, tiles,
                     axes, GtDivisor (axes.depth));
 }

@@ -10,6 +10,7 @@
 #define GT_WARP 32
 #define GT_WHOLE_WARP 0xffffffffU
 #define GT_BLOCK_THREADS 256
+#define GT_BLOCK_WARPS (GT_BLOCK_THREADS / GT_WARP)
 #define GT_MAX_BLOCKS (1 << 30)
 
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000

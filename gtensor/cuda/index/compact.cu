@@ -46,10 +46,10 @@ count_tiles (const __grid_constant__ GtMask mask, int64_t tiles)
                     first = tile * GT_MASK_TILE + step % GT_WARP * BYTES_PER_THREAD;
       int count = 0;
 
-      GT_UNROLLED_FOR (i, GT_BLOCK_THREADS / GT_WARP)
+      GT_UNROLLED_FOR (i, GT_BLOCK_WARPS)
         count += __popc (true_bits (mask, first + i * GT_WARP * BYTES_PER_THREAD));
       for (int distance = GT_WARP / 2; distance > 0; distance /= 2)
-        count += __shfl_xor_sync (~0U, count, distance);
+        count += __shfl_xor_sync (GT_WHOLE_WARP, count, distance);
       if (step % GT_WARP == 0)
         mask.starts[tile] = count;
     }

@@ -86,7 +86,7 @@ gt_load_box (const GtSamplePlan *plan, const GtTiles *tiles)
   GT_ROLLED
   for (int x = thread % GT_WARP; x < tiles->box[2] && !misses; x += GT_WARP)
     GT_ROLLED
-  for (int y = thread / GT_WARP; y < tiles->box[1]; y += GT_BLOCK_THREADS / GT_WARP)
+  for (int y = thread / GT_WARP; y < tiles->box[1]; y += GT_BLOCK_WARPS)
     {
       const float *sample = first + (y * from.row + x);
 

@@ -6,7 +6,7 @@
 
 enum
 {
-  ROWS = GT_BLOCK_THREADS / GT_WARP,
+  ROWS = GT_BLOCK_WARPS,
   SPAN = GT_MAX_COLUMN_SPAN * sizeof (double) / sizeof (GtReal),
   ENOUGH_BLOCKS = 2000,
   AT_ONCE = 8, /* elements of a row that a thread sums together */

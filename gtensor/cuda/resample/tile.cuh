@@ -10,7 +10,6 @@
 #define GT_DEVICE_INLINE static __device__ __forceinline__ __attribute__ ((unused))
 
 #define GT_MAX_STEPS 16
-#define GT_BLOCK_WARPS (GT_BLOCK_THREADS / GT_WARP)
 
 /* The loops over points, and then the innermost one of the batch. */
 #define GT_TILED_LOOPS (GT_TUNED_RANK + 1)
