@@ -52,7 +52,7 @@ __launch_bounds__ (TILE_THREADS)
   bool is_new = region >= 0;
 
   for (int other = 0; other < GT_WARP; other++)
-    is_new &= (__shfl_sync (~0U, region, other) != region) | (other >= lane);
+    is_new &= (__shfl_sync (GT_WHOLE_WARP, region, other) != region) | (other >= lane);
 
   const int reached = __syncthreads_count (is_new);
   if (threadIdx.x == 0)
@@ -166,13 +166,14 @@ fetch_region (const __grid_constant__ Sorting sorting)
     }
 }
 
-/* May read to the end of the vector that holds the last byte. */
 static __device__ __forceinline__ void
 start_loading (uint4 *shared, const void *source, int bytes)
 {
-  for (int i = threadIdx.x; i * 16 < bytes; i += TILE_THREADS)
+  for (int i = threadIdx.x; i < bytes / 16; i += TILE_THREADS)
     __pipeline_memcpy_async (&shared[i], (const uint4 *) source + i, 16);
   __pipeline_commit ();
+  if (const int i = bytes / 16 * 16 + threadIdx.x; i < bytes)
+    ((char *) shared)[i] = ((const char *) source)[i];
 }
 
 template <typename Word>
@@ -186,11 +187,12 @@ GT_LAUNCH_BOUNDS (TILE_THREADS, 2)
   const int64_t first = (int64_t) blockIdx.x * TILE;
   const int width = (int) sorting.width.divisor;
   const int words = (int) GT_MIN (sorting.plan.places.count - first, TILE) * width;
+  const int fetched = sorting.starts[sorting.regions * sorting.tiles + blockIdx.x];
   Word *list = (Word *) sorting.plan.list + first * width;
 
   start_loading ((uint4 *) positions, sorting.positions + first, TILE * sizeof *positions);
   start_loading ((uint4 *) rows, (const Word *) sorting.rows + first * width,
-                 words * sizeof (Word));
+                 fetched * width * sizeof (Word));
   __pipeline_wait_prior (0);
   __syncthreads ();
 
