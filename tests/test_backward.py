@@ -36,17 +36,24 @@ def test_backward_is_push_and_grad(device, seed):
 
 
 @pytest.mark.parametrize("roughness", [0, 0.3, 9])
-@pytest.mark.parametrize("shape", [(37, 45, 150), (130, 201)])
+@pytest.mark.parametrize(
+    ("shape", "channels"), [((37, 45, 150), 1), ((17, 25, 70), 2), ((130, 201), 1)]
+)
 @pytest.mark.parametrize("bound", ["zero", "dct2", "replicate", "dft"])
-def test_backward_of_a_large_field(device, rng, shape, roughness, bound):
-    image, cotangent = rng.standard_normal((2, *shape)).astype("float32")
+def test_backward_of_a_large_field(device, rng, shape, channels, roughness, bound):
+    image, cotangent = rng.standard_normal((2, channels, *shape)).astype("float32")
     grid = np.stack(np.indices(shape), -1)
     grid = grid + 4 * np.sin(grid[..., ::-1] / 20) + rng.normal(0, roughness, grid.shape)
-    arrays = image, grid.astype("float32"), cotangent
-    by_image, by_grid = gt.backward(*(on_device(array, device) for array in arrays), bound=bound)
+    far = [np.nan, np.inf, -np.inf, 5e6, -5e6, 1.3e7, -1.3e7, -2e7, 3e9, -3e9]
+    grid.flat[rng.integers(grid.size, size=5 * len(far))] = far
+    arrays, settings = (
+        (image, grid.astype("float32"), cotangent),
+        {"bound": bound, "channels_first": True},
+    )
+    by_image, by_grid = gt.backward(*(on_device(array, device) for array in arrays), **settings)
     image, grid, cotangent = (array.astype(float) for array in arrays)
-    assert_near(by_image, gt.push(cotangent, grid, shape, bound=bound).numpy(), 1e-5)
-    assert_near(by_grid, gt.grad(image, grid, cotangent, bound=bound).numpy(), 1e-5)
+    assert_near(by_image, gt.push(cotangent, grid, shape, **settings).numpy(), 1e-5)
+    assert_near(by_grid, gt.grad(image, grid, cotangent, **settings).numpy(), 1e-5)
 
 
 def test_backward_in_place_and_refused(device):

@@ -94,6 +94,15 @@ def test_scalars_agree_with_exact_arithmetic(device, dtype, scalar, high):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
+def test_every_operator_between_dense_tensors(device, rng, dtype):
+    left, right = rng.choice(random_array(rng, 6, dtype), (2, 5001))
+    tensor, other = on_device(left, device), on_device(right, device)
+    for op, holds in OPERATORS.items():
+        np.testing.assert_array_equal(gt.compare(tensor, op, other), holds(left, right), op)
+        np.testing.assert_array_equal(holds(tensor, right[0].item()), holds(left, right[0]), op)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
 def test_every_length_and_alignment(device, rng, dtype):
     array = random_array(rng, 4400, dtype)
     tensor, pivot = gt.asarray(array, device=device), array[0].item()

@@ -240,6 +240,12 @@ def test_a_large_table_matches_a_dense_grid(device, rng, outlier):
     np.testing.assert_array_equal(outputs.numpy(), np.nonzero(table >= 0)[1])
 
 
+def test_many_keys_added_at_once_are_found(device, rng):
+    keys = np.stack(np.unravel_index(rng.permutation(1 << 20), (128, 64, 128)), 1).astype("int32")
+    m = gt.CoordinateMap.from_coordinates(on_device(np.r_[keys[:999], keys], device))
+    np.testing.assert_array_equal(m.find(keys).numpy(), np.arange(len(keys)))
+
+
 def test_coordinates_and_copies_are_snapshots(device):
     source = on_device(np.arange(100), device)
     m = gt.CoordinateMap.from_coordinates(source)

@@ -163,6 +163,31 @@ def test_the_last_duplicate_wins_and_all_add(device, rng, dtype, width, count, l
     assert_same(tensor, array)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(9,), (9, 16), (9, 5, 16)])
+@pytest.mark.parametrize("step", [1, 2])
+def test_rows_of_every_word_and_shape(device, rng, dtype, shape, step):
+    array = rng.integers(0, 9, shape).astype(dtype)
+    tensor, rows = on_device(array, device), np.array([3, 0, 4])
+    part = (slice(None, None, step),) * max(len(shape) - 1, 1)
+    view, expected, mask = tensor[part], array[part], array > 4
+    assert_same(view[rows], expected[rows])
+    assert_same(tensor[mask], array[mask])
+
+    values = rng.integers(0, 9, expected[rows].shape).astype(dtype)
+    view[rows] = expected[rows] = values
+    gt.index_add(view, rows[::-1].copy(), values)
+    expected[rows[::-1]] += values
+    assert_same(tensor, array)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint64", "float32", "float64"])
+def test_sums_of_many_items_in_few_places(device, rng, dtype):
+    rows, values = rng.integers(0, 40, 300_000), rng.integers(0, 9, 300_000).astype(dtype)
+    tensor = gt.index_add(gt.zeros(40, dtype, device), rows, values)
+    assert_same(tensor, np.bincount(rows, values).astype(dtype))
+
+
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "int64", "float16", "float32"])
 @pytest.mark.parametrize(("reduce", "ufunc"), [("min", np.minimum), ("max", np.maximum)])
 def test_extremes_of_many_items_in_few_places(device, rng, dtype, reduce, ufunc):
@@ -185,7 +210,8 @@ def test_duplicates_among_millions_of_places(device, rng):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "width"), [("int32", 1), ("int32", 3), ("uint8", 3), ("int64", 2)]
+    ("dtype", "width"),
+    [("int32", 1), ("int32", 3), ("uint8", 3), ("int16", 3), ("int64", 1), ("int64", 2)],
 )
 def test_short_rows_all_over_a_large_tensor(device, rng, dtype, width):
     """The tensor outgrows any cache, so the items are sorted by region."""

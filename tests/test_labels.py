@@ -69,6 +69,15 @@ def test_noisy_labels_take_the_most_weight(device, rng, dtype, names, order):
     np.testing.assert_array_equal(got.numpy(), expected)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32"])
+@pytest.mark.parametrize("ndim", [1, 2, 3])
+def test_labels_vote_in_every_rank(device, rng, dtype, ndim):
+    labels, grid = rng.integers(0, 3, (9,) * ndim), rng.integers(0, 32, (200, ndim)) / 4
+    weights = np.stack([reference.pull(labels == name, grid, 1) for name in range(3)])
+    got = gt.pull(on_device(labels.astype(dtype), device), grid.astype("float32"), labels=True)
+    np.testing.assert_array_equal(got.numpy(), weights.argmax(axis=0))
+
+
 def test_a_tie_goes_to_the_smallest_label(device):
     labels = on_device([2**62 + 1, 2**62, -3, 2**62], device)
     assert gt.pull(labels, [[0.5], [1.5], [2.5], [2.6]], labels=True).tolist() == [

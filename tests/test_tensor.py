@@ -50,6 +50,15 @@ def test_astype_truncates_and_saturates(device, rng, source):
             np.testing.assert_array_equal(got, cast_exactly(array, target), target, strict=True)
 
 
+@pytest.mark.parametrize("source", ["uint8", "int16", "float32", "int64"])
+@pytest.mark.parametrize("target", ["int8", "float16", "uint32", "float64"])
+def test_assign_casts_into_a_view(device, rng, source, target):
+    array = rng.integers(0, 100, (7, 50)).astype(source)
+    view = on_device(np.zeros(array.shape, target), device, "gapped")
+    view.assign(on_device(array, device))
+    np.testing.assert_array_equal(view.numpy(), array.astype(target), strict=True)
+
+
 def test_every_half_converts_both_ways(device):
     halves = np.arange(65536, dtype=np.uint16).view(np.float16)
     np.testing.assert_array_equal(on_device(halves, device).astype("float32").numpy(), halves)

@@ -214,7 +214,8 @@ def test_interpolation_matches_scipy(
 
     with guarded_output(expected.shape, "float32" if dtype == "int8" else dtype, device) as out:
         m.interpolate(features, points, normalize, out=out)
-    np.testing.assert_allclose(out.numpy(), expected, atol=tolerance)
+    for result in (out, m.interpolate(features, points, normalize)):  # only this one is aligned
+        np.testing.assert_allclose(result.numpy(), expected, atol=tolerance)
 
     values = random_array(rng, expected.shape, dtype)
     spread = m.splat(values, points, normalize).numpy().astype("float64")

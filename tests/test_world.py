@@ -83,7 +83,8 @@ def test_like_through_a_displacement_image(device, layout):
     bend = np.array([[0.02, 0, 0.01], [0, -0.03, 0], [0.04, 0, 0]])
     shape, affine = ((30, 36, 24), SHEARED) if layout == "coarser" else (like.shape, like.affine)
     vectors = world(shape, affine) @ bend + 1
-    field = gt.Image(vectors[..., None, :] if layout == "nifti" else vectors, affine)
+    vectors = gt.asarray(vectors[..., None, :] if layout == "nifti" else vectors, device=device)
+    field = gt.Image(vectors, affine)
 
     places = world(like.shape, like.affine)
     assert_shows(
