@@ -184,7 +184,9 @@ struct Pull : GtVisit<rank, width, lean>
 {
   using Base = GtVisit<rank, width, lean>;
   static constexpr bool boxes = dense_channels == 1 && rank == 3 && width > 2;
-  static constexpr int blocks = dense_channels == 1 ? Base::blocks : GT_MIN (Base::blocks, 5);
+  static constexpr int blocks = GT_MIN (Base::blocks, dense_channels == 1          ? 8
+                                                      : dense_channels || rank < 3 ? 5
+                                                                                   : 4);
 
   GT_DEVICE_INLINE bool
   point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds,
@@ -207,7 +209,7 @@ struct Pull : GtVisit<rank, width, lean>
                         + (uint32_t) point->cells[1] * strides.row + point->cells[2];
       }
 
-#pragma unroll(dense_channels ? dense_channels : lean &&rank == 2 ? 2 : 1)
+#pragma unroll(dense_channels ? dense_channels : lean ? 2 : 1)
     for (int c = 0; c < (dense_channels ? dense_channels : (int) plan->channels); c++)
       {
         const char *image = tiles->image + c * channel_stride * gt_dtype_size (dtype);
