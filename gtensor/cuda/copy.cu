@@ -69,10 +69,16 @@ static __global__ void
 copy_to_block (const __grid_constant__ GtCopyPlan plan, const __grid_constant__ GtWalker source)
 {
   constexpr int n = 16 / GT_MAX (sizeof (To), sizeof (From));
+  auto write = [&] (int64_t vector, const GtLanes<From, n> &lanes) {
+    gt_write_lanes ((To *) plan.target, vector, source.steps, convert<To> (plan, lanes));
+  };
 
-  GT_GRID_STRIDE (vector, gt_ceil_div (source.steps, n))
-    gt_write_lanes ((To *) plan.target, vector, source.steps,
-                    convert<To> (plan, source.read<From, n> (vector, &plan.constant)));
+  /* A narrowing cast mostly waits for its loads. */
+  if constexpr (sizeof (From) > sizeof (To))
+    gt_for_each_vector<From, 2> (source, write, &plan.constant);
+  else
+    GT_GRID_STRIDE (vector, gt_ceil_div (source.steps, n))
+      write (vector, source.read<From, n> (vector, &plan.constant));
 }
 
 template <typename To, typename From>

@@ -137,7 +137,7 @@ gt_write_lanes (Element *data, int64_t vector, int64_t steps, const GtLanes<Elem
 /* Runs `body (vector, lanes)` over a walk. Where it is dense, `at_once` loads are under way. */
 template <typename Element, int at_once, typename Body>
 static __device__ __forceinline__ void
-gt_for_each_vector (const GtWalker &walker, Body body)
+gt_for_each_vector (const GtWalker &walker, Body body, const void *stand_in = NULL)
 {
   const int64_t vectors = gt_ceil_div (walker.steps, GtLanes<Element>::count);
   const int64_t whole_vectors = walker.dense_steps / GtLanes<Element>::count;
@@ -156,7 +156,7 @@ gt_for_each_vector (const GtWalker &walker, Body body)
     }
 #pragma unroll 1
   for (; vector < vectors; vector += threads)
-    body (vector, walker.read<Element> (vector));
+    body (vector, walker.read<Element> (vector, stand_in));
 }
 
 /* Enough blocks to fill the GPU, and then to give each thread about `each` vectors. */

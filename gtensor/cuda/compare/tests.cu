@@ -72,20 +72,18 @@ compare (const __grid_constant__ GtComparePlan plan, const __grid_constant__ Ope
   GtLanes<Key> first = {}, second = {};
   bool known = false;
 
-  GT_GRID_STRIDE (vector, gt_ceil_div (plan.count, first.count))
-    {
-      const GtLanes<Key> lanes = operands.elements.read<Key> (vector);
-
-      if (!known)
-        first = operands.first.read<Key> (vector, plan.bounds[0]);
-      if (!known && plan.test == GT_TEST_WITHIN)
-        second = operands.second.read<Key> (vector, plan.bounds[1]);
-      known = repeats;
-      gt_write_lanes (plan.result, vector, plan.count,
-                      plan.test == GT_TEST_WITHIN
-                          ? test_lanes<dtype> (plan, GT_TEST_WITHIN, lanes, first, second)
-                          : test_lanes<dtype> (plan, plan.test, lanes, first, second));
-    }
+  gt_for_each_vector<Key, sizeof (Key) < 4 ? 1 : 2> (
+      operands.elements, [&] (int64_t vector, const GtLanes<Key> &lanes) {
+        if (!known)
+          first = operands.first.read<Key> (vector, plan.bounds[0]);
+        if (!known && plan.test == GT_TEST_WITHIN)
+          second = operands.second.read<Key> (vector, plan.bounds[1]);
+        known = repeats;
+        gt_write_lanes (plan.result, vector, plan.count,
+                        plan.test == GT_TEST_WITHIN
+                            ? test_lanes<dtype> (plan, GT_TEST_WITHIN, lanes, first, second)
+                            : test_lanes<dtype> (plan, plan.test, lanes, first, second));
+      });
 }
 
 /* The inline bounds, spread over as many vectors as their period. */
