@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -42,10 +41,8 @@ def apply(function: Any, main: Tensor, *arguments: Any, **settings: Any) -> Tens
 
 def borrow(tensor: Tensor) -> _tensor.Tensor:
     """A view for use on the current stream, where PyTorch's allocator keeps reuse in order."""
-    view = _exchange.from_capsule(to_dlpack(tensor.resolve_neg() if tensor.is_neg() else tensor))
-    if tensor.is_cuda:
-        view.dup_buffer().set_stream_ordered()
-    return view
+    capsule = to_dlpack(tensor.resolve_neg() if tensor.is_neg() else tensor)
+    return _exchange.from_stream_ordered_capsule(capsule)
 
 
 def empty_like(tensor: Tensor) -> Tensor:
@@ -72,9 +69,15 @@ def _call_for_each(
     dtype = dtype if isinstance(dtype, torch.dtype) else getattr(torch, dtype_name(dtype))
     outs = [main.new_empty([max(length, 0) for length in shape], dtype=dtype) for shape in shapes]
     index = main.get_device()
-    gpu, stream = _gpu(index), torch.cuda.current_stream(index).cuda_stream
-    with contextlib.nullcontext() if stream == gpu.get_stream() else gpu.on_stream(stream):
-        function(*views, out=borrow(*outs) if single else tuple(map(borrow, outs)), **settings)
+    out = borrow(*outs) if single else tuple(map(borrow, outs))
+
+    # torch.cuda.current_stream takes longer than the launch. Triton asks this way too.
+    gpu, stream = _gpu(index), torch._C._cuda_getCurrentRawStream(index)
+    if stream == gpu.get_stream():
+        function(*views, out=out, **settings)
+    else:
+        with gpu.on_stream(stream):
+            function(*views, out=out, **settings)
     return outs
 
 
@@ -130,7 +133,8 @@ def _grid_for_each_image(image: Tensor, grid: Tensor, settings: Settings) -> Seq
 
 
 def _differentiating(cotangent: Tensor, settings: Settings) -> Settings:
-    return {**settings, "dtype": torch.promote_types(cotangent.dtype, torch.float32)}
+    is_double = cotangent.dtype is torch.float64
+    return {**settings, "dtype": torch.float64 if is_double else torch.float32}
 
 
 def grad(image: Tensor, grid: Tensor, cotangent: Tensor, settings: Settings) -> Tensor:

@@ -123,7 +123,7 @@ from_buffer (PyObject *module, PyObject *object)
 }
 
 static PyObject *
-from_capsule (PyObject *module, PyObject *capsule)
+consume_capsule (PyObject *capsule, gboolean stream_ordered)
 {
   GError *error = NULL;
   gboolean versioned = PyCapsule_IsValid (capsule, fresh_names[TRUE]) != 0;
@@ -136,8 +136,25 @@ from_capsule (PyObject *module, PyObject *capsule)
   if (!tensor)
     return raise_error (error);
 
+  if (stream_ordered)
+    {
+      g_autoptr (GtensorBuffer) buffer = gtensor_tensor_dup_buffer (tensor, NULL);
+      gtensor_buffer_set_stream_ordered (buffer);
+    }
   PyCapsule_SetName (capsule, used_names[versioned]);
   return wrap_tensor (tensor);
+}
+
+static PyObject *
+from_capsule (PyObject *module, PyObject *capsule)
+{
+  return consume_capsule (capsule, FALSE);
+}
+
+static PyObject *
+from_stream_ordered_capsule (PyObject *module, PyObject *capsule)
+{
+  return consume_capsule (capsule, TRUE);
 }
 
 static void
@@ -190,6 +207,7 @@ library_folder (PyObject *module, PyObject *nothing)
 static PyMethodDef methods[] = {
   { "from_buffer", from_buffer, METH_O, NULL },
   { "from_capsule", from_capsule, METH_O, NULL },
+  { "from_stream_ordered_capsule", from_stream_ordered_capsule, METH_O, NULL },
   { "to_capsule", to_capsule, METH_VARARGS, NULL },
   { "data_address", data_address, METH_O, NULL },
   { "library_folder", library_folder, METH_NOARGS, NULL },

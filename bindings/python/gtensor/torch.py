@@ -30,6 +30,11 @@ def _as_coordinates(values: ArrayLike) -> Tensor:
     return values.float() if values.dtype in (torch.float16, torch.bfloat16) else values
 
 
+def _as_grid(values: ArrayLike, beside: Tensor) -> Tensor:
+    grid = _as_coordinates(values)
+    return grid if grid.device == beside.device else grid.to(beside.device)
+
+
 def pull(
     image: Tensor,
     grid: ArrayLike,
@@ -38,8 +43,7 @@ def pull(
     **settings: Unpack[GridSettings],
 ) -> Tensor:
     """Samples `image` at `grid`, as `gtensor.pull` does. Both get gradients."""
-    grid = _as_coordinates(grid).to(image.device)
-    return apply(Pull, image, grid, order=order, bound=bound, **settings)
+    return apply(Pull, image, _as_grid(grid, image), order=order, bound=bound, **settings)
 
 
 def push(
@@ -51,7 +55,7 @@ def push(
     **settings: Unpack[GridSettings],
 ) -> Tensor:
     """Spreads `values` at `grid`, as `gtensor.push` does. Both get gradients."""
-    grid = _as_coordinates(grid).to(values.device)
+    grid = _as_grid(grid, values)
     return apply(Push, values, grid, as_shape(shape), order=order, bound=bound, **settings)
 
 
@@ -116,13 +120,13 @@ def grid_sample(
         raise ValueError(f"mode must be an order or one of {[*_ORDERS, 'bicubic']}, not {mode!r}")
     if padding_mode not in bounds:
         raise ValueError(f"padding_mode must be one of {list(bounds)}, not {padding_mode!r}")
-    if grid.ndim < 2 or grid.shape[-1] != input.ndim - 2 or len(grid) != len(input):
+    if grid.ndim < 2 or grid.shape[-1] != input.ndim - 2 or grid.shape[0] != input.shape[0]:
         shapes = f"{tuple(input.shape)} and {tuple(grid.shape)}"
         raise ValueError(f"input and grid must be (N, C, *spatial) and (N, ..., D), not {shapes}")
 
     settings = {"order": order, "bound": bounds[padding_mode], "prefilter": prefilter}
     settings.update(batch_dims=1, channels_first=True)
-    grid = _as_coordinates(grid).to(input.device)
+    grid = _as_grid(grid, input)
     if order == 0:
         nearest = _nearest(grid, input.shape[:1:-1], bool(align_corners), bounds[padding_mode])
         return apply(Pull, input, nearest.flip(-1), **settings)
