@@ -1,5 +1,7 @@
 #include "gtensor/cpu/parallel.h"
 
+#include "gtensor/cpu/isa.h"
+
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -10,6 +12,7 @@ enum
 {
   PIECES_PER_WORKER = 16,
   MAX_GRAINS_PER_PIECE = 64,
+  MAX_SHARES = 128,
 };
 
 /* Of the last parallel region that this thread started. */
@@ -66,6 +69,13 @@ gt_parallel_workers (const GtContext *context, int64_t steps, int64_t grain)
   return (int) GT_CLAMP (gt_ceil_div (steps, grain), 1, context->threads);
 }
 
+/* The first step that nobody has taken of one worker's share. */
+typedef struct
+{
+  atomic_llong next GT_ALIGNED;
+  int64_t end;
+} Share;
+
 typedef struct
 {
   GtContext *context;
@@ -73,49 +83,87 @@ typedef struct
   const void *data;
   int64_t steps;
   int64_t piece;
-  atomic_llong next;
+  int n_shares;
+  Share *shares;
   atomic_bool cancelled;
+  atomic_llong done GT_ALIGNED;
 } Work;
 
 static void
-take_pieces (Work *work, int worker)
+take_pieces (Work *work, Share *share, int worker)
 {
   GtContext *context = work->context;
 
-  for (int64_t begin;
-       !work->cancelled && (begin = atomic_fetch_add (&work->next, work->piece)) < work->steps;)
+  while (!work->cancelled && share->next < share->end)
     {
-      int64_t end = GT_MIN (begin + work->piece, work->steps);
+      const int64_t begin = atomic_fetch_add (&share->next, work->piece);
+      const int64_t end = GT_MIN (begin + work->piece, share->end);
 
+      if (begin >= end)
+        return;
       work->body (work->data, begin, end, worker);
+
+      const int64_t done = context->report ? work->done += end - begin : 0;
       if (worker == 0 && context->report
-          && !context->report (context, (double) end / (double) work->steps))
+          && !context->report (context, (double) done / (double) work->steps))
         work->cancelled = true;
     }
+}
+
+/* A worker starts on its own share, and so finds in its cache what it left there in the loop
+ * before. Then it helps the others. */
+static void
+take_shares (Work *work, int worker)
+{
+  for (int i = 0; i < work->n_shares; i++)
+    take_pieces (work, &work->shares[(worker + i) % work->n_shares], worker);
+}
+
+static bool
+run_in_shares (GtContext *context, int64_t steps, int64_t grain, GtParallelBody body,
+               const void *data, int most_shares)
+{
+  const int workers = gt_parallel_workers (context, steps, grain);
+  const int64_t grains = gt_ceil_div (steps, grain);
+  Share shares[MAX_SHARES];
+  Work work = {
+    .context = context,
+    .body = body,
+    .data = data,
+    .steps = steps,
+    .piece = grain * GT_CLAMP (grains / workers / PIECES_PER_WORKER, 1, MAX_GRAINS_PER_PIECE),
+    .n_shares = GT_MIN (workers, most_shares),
+    .shares = shares,
+  };
+
+  for (int i = 0; i < work.n_shares; i++)
+    {
+      atomic_init (&shares[i].next, grains * i / work.n_shares * grain);
+      shares[i].end = GT_MIN (grains * (i + 1) / work.n_shares * grain, steps);
+    }
+
+  if (workers == 1)
+    take_shares (&work, 0);
+  else
+    {
+      /* libgomp ends and restarts threads whenever the size of the team changes. */
+#pragma omp parallel num_threads(resize_team(context->threads))
+      if (omp_get_thread_num () < workers)
+        take_shares (&work, omp_get_thread_num ());
+    }
+  return !work.cancelled;
 }
 
 bool
 gt_parallel_for (GtContext *context, int64_t steps, int64_t grain, GtParallelBody body,
                  const void *data)
 {
-  int workers = gt_parallel_workers (context, steps, grain);
-  int64_t grains = steps / grain / workers / PIECES_PER_WORKER;
-  Work work = {
-    .context = context,
-    .body = body,
-    .data = data,
-    .steps = steps,
-    .piece = grain * GT_CLAMP (grains, 1, MAX_GRAINS_PER_PIECE),
-  };
+  return run_in_shares (context, steps, grain, body, data, MAX_SHARES);
+}
 
-  if (workers == 1)
-    take_pieces (&work, 0);
-  else
-    {
-      /* libgomp ends and restarts threads whenever the size of the team changes. */
-#pragma omp parallel num_threads(resize_team(context->threads))
-      if (omp_get_thread_num () < workers)
-        take_pieces (&work, omp_get_thread_num ());
-    }
-  return !work.cancelled;
+bool
+gt_parallel_in_order (GtContext *context, int64_t steps, int64_t grain, GtParallelBody body,
+                      const void *data)
+{
+  return run_in_shares (context, steps, grain, body, data, 1);
 }

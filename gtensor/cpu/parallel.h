@@ -10,11 +10,15 @@ typedef void (*GtParallelBody) (const void *data, int64_t begin, int64_t end, in
 /* How many workers gt_parallel_for uses: for sizing their scratch memory. */
 int gt_parallel_workers (const GtContext *context, int64_t steps, int64_t grain);
 
-/* Runs `body` over all steps, in pieces that start at multiples of `grain`, each taken by whichever
- * worker is free. A grain should be some tens of microseconds of work; up to one grain runs on the
- * calling thread alone. Returns false if the job was cancelled. */
+/* Runs `body` over all steps, in pieces that start at multiples of `grain`, in no set order. A grain
+ * should be some tens of microseconds of work; up to one grain runs on the calling thread alone.
+ * Returns false if the job was cancelled. */
 bool gt_parallel_for (GtContext *context, int64_t steps, int64_t grain, GtParallelBody body,
                       const void *data);
+
+/* The same, but pieces start in order. */
+bool gt_parallel_in_order (GtContext *context, int64_t steps, int64_t grain, GtParallelBody body,
+                           const void *data);
 
 /* Defines the kernel `name`, which calls `step (plan, i)` from math/ for every i below `steps`. */
 #define GT_DEFINE_STEP_KERNEL(name, Plan, step, steps, grain)                                      \

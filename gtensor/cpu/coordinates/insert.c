@@ -260,7 +260,8 @@ claim_piece (const void *data, int64_t begin, int64_t end, int worker)
 void
 GT_HOT (gt_cpu_claim) (GtContext *context, const GtInsertPlan *plan)
 {
-  gt_parallel_for (context, plan->rows.count, GT_ROW_GRAIN, claim_piece, plan);
+  /* An input that comes after a later one with its key must take the slot from it. */
+  gt_parallel_in_order (context, plan->rows.count, GT_ROW_GRAIN, claim_piece, plan);
 }
 
 GT_INLINE void
