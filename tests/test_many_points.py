@@ -131,3 +131,36 @@ def test_offsets_beyond_32_bits(rng, order, flip):
         for operation in gt.pull, gt.grad:
             expected = operation(small[::flip], grid, **settings).numpy()
             reference.assert_close(operation(vast[::flip], grid, **settings), expected, 255)
+
+
+@pytest.mark.parametrize("seed", range(48))
+def test_8_bit_pictures_are_rounded_from_nearly_the_exact_sum(device, seed):
+    rng = np.random.default_rng(seed)
+    channels, planar = seed % 4 + 1, seed % 3 == 0
+    image = rng.integers(0, 256, (210, 330, channels), np.uint8)
+    shape = choose(rng, [(60, 700), (150, 267), (300, 41)])
+    linear = rng.uniform(-0.7, 0.7, (2, 2))
+    matrix = np.c_[linear, (105, 165) - linear @ shape / 2]
+    settings = {
+        "bound": choose(rng, ["zero", "zero", "dct2", "dst2"]),
+        "domain": choose(rng, ["all", "edges"]),
+        "fill": choose(rng, [0, 255, 77]),
+    }
+    grid = reference.affine_grid(matrix, shape)
+    exact = np.clip(reference.pull(image, grid, order=1, **settings), 0, 255)
+
+    placed = gt.asarray(np.moveaxis(image, -1, 0).copy() if planar else image, device=device)
+    for got in (
+        gt.warp_affine(placed, matrix, shape, channels_first=planar, **settings),
+        gt.pull(placed, grid, channels_first=planar, **settings),
+    ):
+        pixels = np.moveaxis(got.numpy(), 0, -1) if planar else got.numpy()
+        assert np.abs(pixels - exact).max() < 0.6
+
+
+@pytest.mark.parametrize("order", [0, 1])
+def test_a_short_row_with_a_vast_step_reads_only_the_image(device, rng, order):
+    image = rng.random((9, 9), np.float32)
+    matrix = [[0, 2**24 / 15, 3], [0, 0, 4]]  # 15 steps wrap round to the start in fixed point
+    got = gt.warp_affine(gt.asarray(image, device=device), matrix, (1, 2), order=order)
+    assert got.tolist() == [[image[3, 4], 0]]

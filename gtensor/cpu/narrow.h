@@ -6,7 +6,9 @@
 #include "gtensor/cpu/simd.h"
 #include "gtensor/math/real.h"
 
-#if GT_VECTOR_BYTES > 16 && GT_REAL_BITS == 32
+#define GT_CAN_PACK (GT_VECTOR_BYTES > 16 && GT_REAL_BITS == 32)
+
+#if GT_CAN_PACK
 
 #include <immintrin.h>
 

@@ -10,9 +10,9 @@ typedef void (*GtParallelBody) (const void *data, int64_t begin, int64_t end, in
 /* How many workers gt_parallel_for uses: for sizing their scratch memory. */
 int gt_parallel_workers (const GtContext *context, int64_t steps, int64_t grain);
 
-/* Runs `body` over all steps, in pieces that start at multiples of `grain`, in no set order. A grain
- * should be some tens of microseconds of work; up to one grain runs on the calling thread alone.
- * Returns false if the job was cancelled. */
+/* Runs `body` over all steps, in pieces that start at multiples of `grain`, in no set order. A
+ * grain should be some tens of microseconds of work; up to one grain runs on the calling thread
+ * alone. Returns false if the job was cancelled. */
 bool gt_parallel_for (GtContext *context, int64_t steps, int64_t grain, GtParallelBody body,
                       const void *data);
 

@@ -2,6 +2,7 @@
 
 #include "gtensor/cpu/resample/accumulate.h"
 
+#include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
 
 enum
@@ -156,6 +157,102 @@ finish_row (const GtPerPoint *weights, const GtReal *rows, int i, int width)
   return sum;
 }
 
+/* Four floats are one piece of a vector, so a vector holds those of several points. A weight then
+ * comes by a shuffle within the piece, rather than by a load. */
+
+enum
+{
+  HAS_QUADS = GT_REAL_BITS == 32,
+};
+
+GT_INLINE GtReals
+weigh_quads (GtReals quads, Weights weights, int axis, int tap, int i, int point)
+{
+  if (axis >= 0)
+    quads *= gt_spread_in_groups (&weights.axes[axis][tap][i], point);
+  return quads;
+}
+
+/* As the vector sums above, for one `point` of each group of four from `i` on. */
+GT_INLINE GtReals
+sum_quads (const GtRun *run, Weights weights, int i, int point, GtWindowStrides strides, int axes,
+           int width)
+{
+  const int64_t size = sizeof (GtReal), down = size * strides.row;
+  const int64_t deeper = size * strides.plane - (width - 1) * down;
+  const char *rows[GT_PIECES];
+  int64_t columns[4];
+  GtReals total = -(GtReals){ 0 };
+
+  /* Left to itself, the compiler keeps every tap's offset, and runs out of registers. */
+  GT_UNROLLED_FOR (x, width)
+    {
+      columns[x] = x * size * strides.column;
+      if (x > 0)
+        GT_KEEP_SCALAR (columns[x]);
+    }
+  GT_UNROLLED_FOR (p, GT_PIECES)
+    rows[p] = run->image + size * run->windows[i + 4 * p + point];
+
+  for (int z = 0; z < (axes > 2 ? width : 1); z++)
+    {
+      GtReals plane = -(GtReals){ 0 };
+
+      GT_UNROLLED_FOR (y, axes > 1 ? width : 1)
+        {
+          GtReals row = -(GtReals){ 0 };
+
+          GT_UNROLLED_FOR (x, width)
+            {
+              GtPiece pieces[GT_PIECES];
+
+              GT_UNROLLED_FOR (p, GT_PIECES)
+                pieces[p] = *(const GtPiece *) (rows[p] + columns[x]);
+              row +=
+                  weigh_quads ((GtReals) gt_join_pieces (pieces), weights, axes - 1, x, i, point);
+            }
+          plane += weigh_quads (row, weights, axes - 2, y, i, point);
+          GT_UNROLLED_FOR (p, GT_PIECES)
+            {
+              rows[p] += y < width - 1 ? down : deeper;
+              GT_KEEP_SCALAR (rows[p]);
+            }
+        }
+      total += weigh_quads (plane, weights, axes - 3, z, i, point);
+    }
+  return total;
+}
+
+/* A quad is up to four channels if it is summed over all axes, or else a cubic row. */
+GT_INLINE void
+sum_by_quads (const GtRun *run, Weights weights, GtWindowStrides strides, int rank, int axes,
+              int width, int channels, GtReal *sums)
+{
+  GT_FOR_PACKETS (first, run->inside)
+    {
+      gt_prefetch_packet (run, first, sizeof (GtReal));
+#pragma GCC unroll 1
+      for (int i = first; i < first + GT_PACKET; i += GT_LANES)
+        {
+          GtReals quads[4], sum = -(GtReals){ 0 };
+
+          GT_UNROLLED_FOR (point, 4)
+            quads[point] = sum_quads (run, weights, i, point, strides, axes, width);
+
+          /* A quad that goes past the last channel is overwritten by the next point's. */
+          GT_UNROLLED_FOR (j, axes == rank ? GT_LANES : 0)
+            *(GtPiece *) (sums + (int64_t) (i + j) * channels) = gt_piece_of (quads[j % 4], j / 4);
+          if (axes == rank)
+            continue;
+
+          gt_transpose_groups (quads, 4);
+          GT_UNROLLED_FOR (x, 4)
+            sum += quads[x] * *(const GtReals *) &weights.axes[axes][x][i];
+          *(GtReals *) &sums[i] = sum;
+        }
+    }
+}
+
 GT_INLINE void
 sum_rows (const GtRun *run, Weights weights, int rank, int width, GtReal *sums)
 {
@@ -163,6 +260,12 @@ sum_rows (const GtRun *run, Weights weights, int rank, int width, GtReal *sums)
   const GtReal *image = (const GtReal *) run->image;
   const int lanes = row_lanes (width), padded = gt_padded (run->count);
   GtReal rows[GT_RUN_PITCH * GT_MAX_TAPS] GT_ALIGNED;
+
+  if (HAS_QUADS && width == 4 && rank > 1)
+    {
+      sum_by_quads (run, weights, strides, rank, rank - 1, width, 1, sums);
+      return;
+    }
 
   GT_FOR_PACKETS (first, run->inside)
     {
@@ -216,7 +319,9 @@ sum_channels (const GtRun *run, Weights weights, int rank, int width, int channe
   {                                                                                                \
     const Weights axes = { { weights[0], weights[1], weights[2] } };                               \
                                                                                                    \
-    if (channels <= 4 && width <= 4)                                                               \
+    if (HAS_QUADS && channels <= 4 && width <= 4)                                                  \
+      sum_by_quads (run, axes, run->walk->strides, rank, rank, GT_MIN (width, 4), channels, sums); \
+    else if (channels <= 4 && width <= 4)                                                          \
       sum_channels (run, axes, rank, width, channels, 4, sums);                                    \
     else                                                                                           \
       sum_channels (run, axes, rank, width, channels, channels, sums);                             \
@@ -262,7 +367,10 @@ gt_choose_accumulator (const GtWalk *walk)
       plan->image_channel_stride == 1
       && (plan->mode == GT_SAMPLE_PULL || (plan->gradient && plan->channels > GT_MAX_PLANES));
   const GtAccumulator linear = plan->width == 2 ? gt_choose_linear (walk) : (GtAccumulator){ 0 };
+  const GtAccumulator bytes = gt_choose_bytes (walk);
 
+  if (bytes.interpolate)
+    return bytes;
   if (linear.accumulate && (linear.channels == plan->channels || !by_pixels))
     return linear;
 

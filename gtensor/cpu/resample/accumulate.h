@@ -5,6 +5,7 @@
 #include "gtensor/cpu/resample/run.h"
 
 #define gt_choose_accumulator GT_HOT_REAL (gt_choose_accumulator)
+#define gt_choose_bytes GT_HOT_REAL (gt_choose_bytes)
 #define gt_choose_linear GT_HOT_REAL (gt_choose_linear)
 #define gt_sum_tap_by_tap GT_HOT_REAL (gt_sum_tap_by_tap)
 
@@ -21,9 +22,13 @@ typedef struct
   bool interleaves;        /* whether sums come point by point, rather than as planes */
   bool differentiates;     /* whether each channel gets a plane for the slope along each axis */
   bool spreads_nan;        /* whether a sample of weight 0 can make a sum NaN */
+
+  /* In place of `accumulate`: gives a run its values, and weighs a straight one by itself. */
+  void (*interpolate) (GtRun *run);
 } GtAccumulator;
 
 GtAccumulator gt_choose_accumulator (const GtWalk *walk);
+GtAccumulator gt_choose_bytes (const GtWalk *walk);
 GtAccumulator gt_choose_linear (const GtWalk *walk);
 
 /* For one channel of any dtype and strides. */

@@ -14,6 +14,7 @@ enum
 {
   GT_LANES = GT_VECTOR_BYTES / sizeof (GtReal),
   GT_INT_LANES = GT_VECTOR_BYTES / sizeof (int32_t),
+  GT_PIECES = GT_VECTOR_BYTES / 16,
   GT_FETCHED_BYTES = 2 * sizeof (GtReal),
 };
 
@@ -32,6 +33,16 @@ typedef GT_VECTOR (uint32_t, GT_INT_LANES) GtUints;
 
 /* Hides where a value came from, so that the compiler neither vectorises nor recomputes it. */
 #define GT_KEEP_SCALAR(scalar) __asm__("" : "+r"(scalar))
+
+GT_INLINE GtUints
+gt_lane_numbers (void)
+{
+  GtUints numbers;
+
+  GT_UNROLLED_FOR (i, GT_INT_LANES)
+    numbers[i] = i;
+  return numbers;
+}
 
 GT_INLINE bool
 gt_any_negative (GtInts ints)
@@ -153,6 +164,18 @@ gt_join_pieces (const GtPiece *pieces)
 #endif
 }
 
+GT_INLINE GtPiece
+gt_piece_of (GtReals reals, int piece)
+{
+  const union
+  {
+    GtReals whole;
+    GtPiece pieces[GT_PIECES];
+  } parts = { reals };
+
+  return parts.pieces[piece];
+}
+
 #if GT_VECTOR_BYTES == 64
 #define GT_EACH_PIECE(X, word) X (0, word), X (1, word), X (2, word), X (3, word)
 #elif GT_VECTOR_BYTES == 32
@@ -161,13 +184,32 @@ gt_join_pieces (const GtPiece *pieces)
 #define GT_EACH_PIECE(X, word) X (0, word)
 #endif
 
+/* In each piece, the first or the second of each pair of integers in `a`, and then in `b`. */
+GT_INLINE GtInts
+gt_unzip_ints (GtInts a, GtInts b, int second)
+{
+#define GT_INT_OF_PAIRS(piece, k)                                                                  \
+  4 * piece + k, 4 * piece + 2 + k, GT_INT_LANES + 4 * piece + k, GT_INT_LANES + 4 * piece + 2 + k
+  typedef GT_VECTOR (float, GT_INT_LANES) Floats; /* for which it is one instruction */
+  const Floats x = (Floats) a, y = (Floats) b;
+
+  return (GtInts) (second ? __builtin_shufflevector (x, y, GT_EACH_PIECE (GT_INT_OF_PAIRS, 1))
+                          : __builtin_shufflevector (x, y, GT_EACH_PIECE (GT_INT_OF_PAIRS, 0)));
+#undef GT_INT_OF_PAIRS
+}
+
+GT_INLINE GtWords
+gt_unzip_words (GtWords a, GtWords b, int second)
+{
 #if GT_REAL_BITS == 32
-#define GT_WORD_OF_PAIRS(piece, word)                                                              \
-  4 * piece + word, 4 * piece + 2 + word, GT_LANES + 4 * piece + word,                             \
-      GT_LANES + 4 * piece + 2 + word
+  return (GtWords) gt_unzip_ints ((GtInts) a, (GtInts) b, second);
 #else
-#define GT_WORD_OF_PAIRS(piece, word) 2 * piece + word, GT_LANES + 2 * piece + word
+#define GT_WORD_OF_PAIRS(piece, k) 2 * piece + k, GT_LANES + 2 * piece + k
+  return second ? __builtin_shufflevector (a, b, GT_EACH_PIECE (GT_WORD_OF_PAIRS, 1))
+                : __builtin_shufflevector (a, b, GT_EACH_PIECE (GT_WORD_OF_PAIRS, 0));
+#undef GT_WORD_OF_PAIRS
 #endif
+}
 
 /* The pairs of words of as many lanes as fit in a piece. */
 GT_INLINE GtPiece
@@ -181,35 +223,33 @@ gt_fetch_piece (const char *source, const int32_t *offsets, int64_t scale)
                     *(const Pair *) (source + offsets[1] * scale) };
 }
 
-/* Reads two adjacent words for each lane from each of up to four sources, at offsets that count
- * `scale` bytes. Plain loads beat gather instructions at this. */
+/* Reads two adjacent words for the lanes in one `half` of each piece, at offsets that count `scale`
+ * bytes. Plain loads beat gather instructions at this. */
+GT_INLINE GtWords
+gt_fetch_pairs (const char *source, const int32_t *offsets, int64_t scale, int half)
+{
+  enum
+  {
+    PAIRS_IN_PIECE = sizeof (GtPiece) / GT_FETCHED_BYTES,
+  };
+  GtPiece pieces[GT_PIECES];
+
+  GT_UNROLLED_FOR (p, GT_PIECES)
+    pieces[p] = gt_fetch_piece (source, offsets + (2 * p + half) * PAIRS_IN_PIECE, scale);
+  return gt_join_pieces (pieces);
+}
+
+/* Reads two adjacent words for each lane from each of up to four sources. */
 GT_INLINE void
 gt_fetch_words (int count, const char *const *sources, const int32_t *offsets, int64_t scale,
                 GtWords (*words)[2])
 {
-  enum
-  {
-    PIECES = GT_VECTOR_BYTES / sizeof (GtPiece),
-    PAIRS_IN_PIECE = sizeof (GtPiece) / GT_FETCHED_BYTES,
-  };
   GtWords pairs[4][2];
 
   GT_UNROLLED_FOR (half, 2)
     GT_UNROLLED_FOR (s, count)
-      {
-        GtPiece pieces[PIECES];
-
-        GT_UNROLLED_FOR (p, PIECES)
-          pieces[p] = gt_fetch_piece (sources[s], offsets + (2 * p + half) * PAIRS_IN_PIECE, scale);
-        pairs[s][half] = gt_join_pieces (pieces);
-      }
-
-  /* As reals, for which one instruction does each shuffle. */
+      pairs[s][half] = gt_fetch_pairs (sources[s], offsets, scale, half);
   GT_UNROLLED_FOR (s, count)
-    {
-      const GtReals a = (GtReals) pairs[s][0], b = (GtReals) pairs[s][1];
-
-      words[s][0] = (GtWords) __builtin_shufflevector (a, b, GT_EACH_PIECE (GT_WORD_OF_PAIRS, 0));
-      words[s][1] = (GtWords) __builtin_shufflevector (a, b, GT_EACH_PIECE (GT_WORD_OF_PAIRS, 1));
-    }
+    GT_UNROLLED_FOR (k, 2)
+      words[s][k] = gt_unzip_words (pairs[s][0], pairs[s][1], k);
 }

@@ -200,7 +200,8 @@ format_of (const GtWalk *walk, Kind kind, int channels)
   X (2, REALS, PULL, 4, 1) X (3, REALS, PULL, 4, 1) \
   X (2, REALS, GRAD, 4, 1) X (3, REALS, GRAD, 4, 1) \
   X (2, INTEGERS, PULL, 1, 1) X (2, INTEGERS, PULL, 1, 3) X (2, INTEGERS, PULL, 1, 4) \
-  X (3, INTEGERS, PULL, 2, 1)
+  X (2, INTEGERS, PULL, 2, 1) X (2, INTEGERS, PULL, 2, 3) \
+  X (3, INTEGERS, PULL, 1, 1) X (3, INTEGERS, PULL, 2, 1)
 #else
 #define GENERAL_CASES(X) EACH_RANK (X, REALS) EACH_RANK (X, INTEGERS)
 #define DENSE_CASES(X) X (3, REALS, PULL, 8, 1) X (3, REALS, GRAD, 8, 1)

@@ -1,6 +1,8 @@
-/* The first stage of a run: the cells and fractions of its points. */
+/* The first stage of a run: the cells and fractions of its points, and their windows as if they
+ * were inner. Linear weights are little more than the fractions, and are set on the way. */
 
-#include "gtensor/cpu/resample/run.h"
+#include "gtensor/cpu/resample/climb.h"
+#include "gtensor/cpu/resample/transpose.h"
 
 /* The part of a run that lies in one row of points. Loops over it overshoot into the next. */
 typedef struct
@@ -30,6 +32,104 @@ next_row (const GtRun *run, Row row)
                 { row.index[0], row.index[1] + 1, 0 } };
 }
 
+/* Calls an inline function with constants for its first two arguments. */
+#define WITH_SHAPE(axes, linear, function, ...)                                                    \
+  ((axes) == 1   ? function (1, false, __VA_ARGS__)                                                \
+   : (axes) == 2 ? ((linear) ? function (2, true, __VA_ARGS__) : function (2, false, __VA_ARGS__)) \
+   : (linear)    ? function (3, true, __VA_ARGS__)                                                 \
+                 : function (3, false, __VA_ARGS__))
+
+/* Noting points */
+
+typedef GT_VECTOR (GtReal, GT_INT_LANES) Fractions;
+
+typedef struct
+{
+  GtInts cells[GT_TUNED_RANK];
+  Fractions fractions[GT_TUNED_RANK];
+} Points;
+
+/* What a loop needs of the plan, where its stores cannot seem to change it. */
+typedef struct
+{
+  int32_t first_inner[GT_TUNED_RANK], last_inner[GT_TUNED_RANK];
+  uint32_t strides[GT_TUNED_RANK], shift;
+} Frame;
+
+GT_INLINE Frame
+frame_of (const GtWalk *walk, int axes)
+{
+  Frame frame = { .shift = (uint32_t) gt_row_shift (walk) };
+
+  GT_UNROLLED_FOR (d, axes)
+    {
+      const GtSampleAxis *axis = &walk->plan->axes[d];
+
+      frame.first_inner[d] = axis->first_inner;
+      frame.last_inner[d] = axis->last_inner;
+      frame.strides[d] = (uint32_t) axis->stride;
+    }
+  return frame;
+}
+
+GT_INLINE GtReal *
+noted_fractions (GtRun *run, bool linear, int d)
+{
+  return linear ? run->weights[d][1] : run->fractions[d];
+}
+
+/* Stores that straddle cache lines would be most of the work. So a row starts in the vector in
+ * which the last one ended, and takes over the `earlier` points there. */
+GT_INLINE void
+join_rows (int axes, bool linear, GtRun *run, int64_t i, int earlier, Points *points)
+{
+  const GtInts is_earlier = (GtInts) gt_lane_numbers () < earlier;
+
+  GT_UNROLLED_FOR (d, axes)
+    {
+      const GtReal *noted = noted_fractions (run, linear, d) + i;
+      GtReal fractions[GT_INT_LANES];
+
+      points->cells[d] = gt_choose (is_earlier, *(GtInts *) &run->cells[d][i], points->cells[d]);
+      *(Fractions *) fractions = points->fractions[d];
+      GT_SIMD_FOR (lane, GT_INT_LANES)
+        {
+          const GtReal old = noted[lane], new = fractions[lane];
+
+          fractions[lane] = lane < earlier ? old : new;
+        }
+      points->fractions[d] = *(Fractions *) fractions;
+    }
+}
+
+/* Points that are known to be `inner` need only their windows and weights. */
+GT_INLINE void
+note_points (int axes, bool linear, bool inner, const Frame *frame, const Points *points,
+             GtRun *run, int64_t i)
+{
+  GtUints windows = (GtUints){ 0 } + frame->shift;
+  GtInts room = { 0 };
+
+  GT_UNROLLED_FOR (d, axes)
+    {
+      const GtInts cells = points->cells[d];
+
+      windows += (GtUints) cells * frame->strides[d];
+      room |= gt_room (cells, frame->first_inner[d], frame->last_inner[d]);
+      if (!inner)
+        *(GtInts *) &run->cells[d][i] = cells;
+      if (!inner || linear)
+        *(Fractions *) &noted_fractions (run, linear, d)[i] = points->fractions[d];
+      if (linear)
+        *(Fractions *) &run->weights[d][0][i] = 1 - points->fractions[d];
+    }
+  *(GtUints *) &run->windows[i] = windows;
+  if (!inner)
+    *(GtInts *) &run->room[i] = room;
+}
+
+/* Coordinates in floating point */
+
 /* By component. */
 typedef union
 {
@@ -37,190 +137,172 @@ typedef union
   double doubles[GT_TUNED_RANK][GT_RUN_PITCH];
 } Coordinates;
 
-GT_INLINE int32_t
-split_point (const void *coordinates, int i, int parity, bool in_doubles, GtReal *fraction)
+GT_INLINE GtInts
+split_points (const void *x, int64_t first, int parity, bool in_doubles, Fractions *fractions)
 {
-  if (in_doubles)
-    return gt_narrow_double (gt_split_double (((const double *) coordinates)[i], parity, fraction));
-  return gt_narrow_real (gt_split_real (((const GtReal *) coordinates)[i], parity, fraction));
+  int32_t cells[GT_INT_LANES];
+  GtReal rests[GT_INT_LANES];
+
+  GT_SIMD_FOR (i, GT_INT_LANES)
+    cells[i] =
+        in_doubles
+            ? gt_narrow_double (
+                gt_split_double (((const double *) x)[first + i], parity, &rests[i]))
+            : gt_narrow_real (gt_split_real (((const GtReal *) x)[first + i], parity, &rests[i]));
+  *fractions = *(const Fractions *) rests;
+  return *(const GtInts *) cells;
 }
 
 GT_INLINE void
-split_row (GtRun *run, const Row *row, int d, const Coordinates *coordinates, bool in_doubles)
+split_row (int axes, bool linear, bool in_doubles, GtRun *run, Row row,
+           const Coordinates *coordinates)
 {
-  const GtSampleAxis *axis = &run->walk->plan->axes[d];
-  const bool displaced = run->walk->plan->source == GT_POINTS_DISPLACED;
-  const int32_t origin = axis->lead + (displaced ? (int32_t) row->index[axis->own_loop] : 0);
-  const int32_t ramp = displaced && axis->own_loop == GT_TUNED_RANK - 1 ? -1 : 0;
-  const void *x = in_doubles ? (const void *) &coordinates->doubles[axis->component][row->first]
-                             : (const void *) &coordinates->reals[axis->component][row->first];
-  const int padded = gt_padded (row->count);
-  int32_t *cells = &run->cells[d][row->first];
-  GtReal *fractions = &run->fractions[d][row->first];
+  const GtSamplePlan *plan = run->walk->plan;
+  const Frame frame = frame_of (run->walk, axes);
+  const int earlier = row.first % GT_INT_LANES;
+  const void *x[GT_TUNED_RANK];
+  GtInts origins[GT_TUNED_RANK], steps[GT_TUNED_RANK];
+  bool odd[GT_TUNED_RANK];
 
-  if (axis->order % 2)
-    GT_SIMD_FOR (i, padded)
-      cells[i] = origin + (i & ramp) + split_point (x, i, 1, in_doubles, &fractions[i]);
-  else
-    GT_SIMD_FOR (i, padded)
-      cells[i] = origin + (i & ramp) + split_point (x, i, 0, in_doubles, &fractions[i]);
+  GT_UNROLLED_FOR (d, axes)
+    {
+      const GtSampleAxis *axis = &plan->axes[d];
+      const bool displaced = plan->source == GT_POINTS_DISPLACED;
+      const int32_t step = displaced && axis->own_loop == GT_TUNED_RANK - 1;
+
+      x[d] = in_doubles ? (const void *) coordinates->doubles[axis->component]
+                        : (const void *) coordinates->reals[axis->component];
+      origins[d] = ((GtInts) gt_lane_numbers () - earlier) * step
+                   + (axis->lead + (displaced ? (int32_t) row.index[axis->own_loop] : 0));
+      steps[d] = (GtInts){ 0 } + step * GT_INT_LANES;
+      odd[d] = linear || axis->order % 2;
+    }
+
+  for (int64_t i = row.first - earlier; i < row.first + row.count; i += GT_INT_LANES)
+    {
+      Points points;
+
+      GT_UNROLLED_FOR (d, axes)
+        {
+          points.cells[d] =
+              origins[d]
+              + (odd[d] ? split_points (x[d], i, 1, in_doubles, &points.fractions[d])
+                        : split_points (x[d], i, 0, in_doubles, &points.fractions[d]));
+          origins[d] += steps[d];
+        }
+      if (i < row.first)
+        join_rows (axes, linear, run, i, earlier, &points);
+      note_points (axes, linear, false, &frame, &points, run, i);
+    }
+}
+
+static void
+split_rows (GtRun *run, int axes, const Coordinates *coordinates, bool in_doubles)
+{
+  for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
+    if (in_doubles)
+      WITH_SHAPE (axes, run->walk->is_linear, split_row, true, run, row, coordinates);
+    else
+      WITH_SHAPE (axes, run->walk->is_linear, split_row, false, run, row, coordinates);
 }
 
 /* Matrices */
 
-enum
-{
-  ENTRIES = GT_TUNED_RANK + 1, /* in a row of a matrix */
-};
-
-typedef GT_VECTOR (GtReal, GT_INT_LANES) Fractions;
-
-/* Fixed-point coordinates along a row, in three parts that fit 32-bit lanes. */
-typedef struct
-{
-  GtUints parts[3];
-  uint32_t steps[3];
-} Ramp;
-
-GT_INLINE Ramp
-start_ramp (int64_t origin, int64_t step)
-{
-  _Static_assert(GT_RUN <= 256, "the middle part would overflow");
-  const int shifts[] = { 0, 16, GT_FIXED_BITS };
-  const uint32_t masks[] = { 0xffff, 0xffffff, UINT32_MAX };
-  GtUints lanes;
-  Ramp ramp;
-
-  GT_UNROLLED_FOR (i, GT_INT_LANES)
-    lanes[i] = i;
-  GT_UNROLLED_FOR (k, 3)
-    {
-      const uint32_t part_step = (uint32_t) (step >> shifts[k]) & masks[k];
-
-      ramp.parts[k] = ((uint32_t) (origin >> shifts[k]) & masks[k]) + lanes * part_step;
-      ramp.steps[k] = part_step * GT_INT_LANES;
-    }
-  return ramp;
-}
-
 /* gt_split_fixed of the next vector of points. */
-GT_INLINE GtUints
-climb_ramp (Ramp *ramp, Fractions *fractions)
+GT_INLINE GtInts
+split_fixed (GtClimb *climb, Fractions *fractions)
 {
-  const GtUints middle = ramp->parts[1] + (ramp->parts[0] >> 16);
-  const GtUints cells = ramp->parts[2] + (middle >> 24);
+  const GtInts rests = gt_climb_bits (climb, GT_FIXED_BITS - 24) & 0xffffff;
 
-  *fractions = __builtin_convertvector((GtInts) (middle & 0xffffff), Fractions) * (GtReal) 0x1p-24;
-  GT_UNROLLED_FOR (k, 3)
-    ramp->parts[k] += ramp->steps[k];
-  return cells;
+  *fractions = __builtin_convertvector(rests, Fractions) * (GtReal) 0x1p-24;
+  return gt_climb (climb) >> (GT_FIXED_BITS - 32);
 }
 
 GT_INLINE void
-locate_fixed (GtRun *run, int axes, const GtMatrixEntry *matrix)
+climb_row (int axes, bool linear, bool inner, GtRun *run, Row row)
 {
-  for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
+  const Frame frame = frame_of (run->walk, axes);
+  const int earlier = inner ? 0 : row.first % GT_INT_LANES;
+  GtClimb climbs[GT_TUNED_RANK];
+
+  row.index[2] -= earlier;
+  GT_UNROLLED_FOR (d, axes)
+    climbs[d] = gt_start_climb (gt_line_of_row (run, d, row.index));
+  for (int64_t i = row.first - earlier; i < row.first + row.count; i += GT_INT_LANES)
     {
-      Ramp ramps[GT_TUNED_RANK];
+      Points points;
 
       GT_UNROLLED_FOR (d, axes)
-        ramps[d] = start_ramp (gt_apply_fixed (matrix + d * ENTRIES, GT_TUNED_RANK, row.index),
-                               matrix[d * ENTRIES + GT_TUNED_RANK - 1].fixed);
-      for (int i = row.first; i < row.first + row.count; i += GT_INT_LANES)
-        GT_UNROLLED_FOR (d, axes)
-          *(GtUints *) &run->cells[d][i] =
-              climb_ramp (&ramps[d], (Fractions *) &run->fractions[d][i]);
+        points.cells[d] = split_fixed (&climbs[d], &points.fractions[d]);
+      if (!inner && i < row.first)
+        join_rows (axes, linear, run, i, earlier, &points);
+      note_points (axes, linear, inner, &frame, &points, run, i);
     }
-}
-
-GT_INLINE bool
-weigh_inner_row (GtRun *run, int rank, bool linear)
-{
-  const GtSamplePlan *plan = run->walk->plan;
-  const GtMatrixEntry *row = gt_matrix (plan, run->offsets[GT_SAMPLE_COORDINATES]);
-  const int padded = gt_padded (run->count);
-  Ramp ramps[GT_TUNED_RANK];
-  uint32_t strides[GT_TUNED_RANK];
-  GtReal unused;
-
-  GT_UNROLLED_FOR (d, rank)
-    {
-      const GtSampleAxis *axis = &plan->axes[d];
-      const int64_t origin = gt_apply_fixed (row + d * ENTRIES, GT_TUNED_RANK, run->index);
-      const int64_t step = row[d * ENTRIES + GT_TUNED_RANK - 1].fixed;
-
-      if (axis->order != linear || !gt_cell_is_inner (axis, gt_split_fixed (origin, &unused))
-          || !gt_cell_is_inner (axis, gt_split_fixed (origin + (padded - 1) * step, &unused)))
-        return false;
-      ramps[d] = start_ramp (origin, step);
-      strides[d] = (uint32_t) axis->stride;
-    }
-
-  for (int i = 0; i < padded; i += GT_INT_LANES)
-    {
-      GtUints windows = { 0 };
-
-      GT_UNROLLED_FOR (d, rank)
-        {
-          Fractions fractions;
-
-          windows += climb_ramp (&ramps[d], &fractions) * strides[d];
-          GT_UNROLLED_FOR (k, linear ? 2 : 0)
-            *(Fractions *) &run->weights[d][k][i] = k ? fractions : (Fractions) (1 - fractions);
-        }
-      *(GtUints *) &run->windows[i] = windows;
-    }
-  run->inside = gt_packet_bit (padded) - 1;
-  run->border = 0;
-  return true;
 }
 
 bool
-gt_weigh_inner_row (GtRun *run)
+gt_place_straight_run (GtRun *run, int32_t last_window)
 {
-  const GtSamplePlan *plan = run->walk->plan;
-  const bool linear = plan->width == 2;
+  const GtWalk *walk = run->walk;
+  const GtSamplePlan *plan = walk->plan;
+  const int padded = gt_padded (run->count);
+  bool inner = (walk->is_linear || plan->width == 1) && !walk->reverses_rows;
+  int64_t highest_window = 0;
+  GtReal unused;
 
-  if (plan->source != GT_POINTS_FIXED_AFFINE || plan->rank == 1 || plan->width > 2
-      || run->walk->reverses_rows || first_row (run).count < run->count)
+  if (plan->source != GT_POINTS_FIXED_AFFINE || first_row (run).count < run->count)
     return false;
-  if (plan->rank == 2)
-    return linear ? weigh_inner_row (run, 2, true) : weigh_inner_row (run, 2, false);
-  return linear ? weigh_inner_row (run, 3, true) : weigh_inner_row (run, 3, false);
+
+  run->inside = run->border = 0;
+  for (int d = 0; d < plan->rank; d++)
+    {
+      const GtSampleAxis *axis = &plan->axes[d];
+      const GtLine line = gt_line_of_row (run, d, run->index);
+
+      if (gt_abs (line.step) >= (int64_t) GT_STEEPEST_STRAIGHT << GT_FIXED_BITS)
+        return false;
+
+      const int64_t length = (padded - 1) * line.step;
+      const int32_t low = gt_split_fixed (line.origin + GT_MIN (length, 0), &unused);
+      const int32_t high = gt_split_fixed (line.origin + GT_MAX (length, 0), &unused);
+
+      if (gt_misses_axis (axis, low, high))
+        return true;
+      inner &= gt_cell_is_inner (axis, low) & gt_cell_is_inner (axis, high);
+      highest_window += axis->stride * (axis->stride > 0 ? high : low);
+    }
+  run->inside = gt_packet_bit (padded) - 1;
+  return inner && highest_window <= last_window;
+}
+
+void
+gt_weigh_straight_run (GtRun *run)
+{
+  Row row = first_row (run);
+
+  row.count = gt_padded (row.count);
+  WITH_SHAPE (run->walk->plan->rank, run->walk->is_linear, climb_row, true, run, row);
 }
 
 static void
-locate_in_doubles (GtRun *run, const Row *row, int d, const GtMatrixEntry *entries)
+locate_in_doubles (GtRun *run, int axes)
 {
   const GtSamplePlan *plan = run->walk->plan;
-  const double origin = gt_apply_real (entries, GT_TUNED_RANK, row->index)
-                        + (plan->axes[d].order == 0 ? plan->tie_tolerance : 0);
-  const double step = entries[GT_TUNED_RANK - 1].real;
-  const int padded = gt_padded (row->count);
   Coordinates coordinates;
-  double *x = &coordinates.doubles[plan->axes[d].component][row->first];
 
-  GT_SIMD_FOR (i, padded)
-    x[i] = origin + step * i;
-  split_row (run, row, d, &coordinates, true);
-}
+  for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
+    for (int d = 0; d < axes; d++)
+      {
+        const double origin = gt_apply_real (gt_matrix_row (run, d), GT_TUNED_RANK, row.index)
+                              + (plan->axes[d].order == 0 ? plan->tie_tolerance : 0);
+        const double step = gt_matrix_row (run, d)[GT_TUNED_RANK - 1].real;
+        const int padded = gt_padded (row.count);
+        double *x = &coordinates.doubles[plan->axes[d].component][row.first];
 
-static void
-locate_by_matrix (GtRun *run, int axes)
-{
-  const GtSamplePlan *plan = run->walk->plan;
-  const GtMatrixEntry *matrix = gt_matrix (plan, run->offsets[GT_SAMPLE_COORDINATES]);
-
-  if (plan->source == GT_POINTS_AFFINE)
-    for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
-      for (int d = 0; d < axes; d++)
-        locate_in_doubles (run, &row, d, matrix + d * ENTRIES);
-  else if (axes == 1)
-    locate_fixed (run, 1, matrix);
-  else if (axes == 2)
-    locate_fixed (run, 2, matrix);
-  else
-    locate_fixed (run, 3, matrix);
+        GT_SIMD_FOR (i, padded)
+          x[i] = origin + step * i;
+      }
+  split_rows (run, axes, &coordinates, true);
 }
 
 /* Grids */
@@ -251,6 +333,8 @@ read_grid (const GtRun *run, Coordinates *coordinates, bool in_doubles)
 
   if (packed && plan->rank == 2)
     read_components (coordinates, 0, 2, grid, 2, run->count, in_doubles);
+  else if (packed && plan->rank == 3 && size == sizeof (GtReal) && run->count >= GT_LANES)
+    gt_triples_to_rows (coordinates->reals[0], GT_RUN_PITCH, (const GtReal *) grid, run->count);
   else if (packed && plan->rank == 3)
     read_components (coordinates, 0, 3, grid, 3, run->count, in_doubles);
   else
@@ -288,24 +372,23 @@ locate_in_grid (GtRun *run, int axes, bool in_doubles)
   read_grid (run, &coordinates, in_doubles);
   for (int d = 0; d < axes && plan->normalized; d++)
     denormalize (plan->axes[d], &coordinates, gt_padded (run->count), in_doubles);
-
-  for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
-    for (int d = 0; d < axes; d++)
-      split_row (run, &row, d, &coordinates, in_doubles);
+  split_rows (run, axes, &coordinates, in_doubles);
 }
 
-/* Fills the last packet with copies of the last point. */
-static void
-pad_axis (GtRun *run, int d)
+GT_INLINE void
+repeat_last_point (int axes, bool linear, GtRun *run)
 {
-  int32_t *cells = &run->cells[d][run->count], cell = cells[-1];
-  GtReal *fractions = &run->fractions[d][run->count], fraction = fractions[-1];
+  const Frame frame = frame_of (run->walk, axes);
+  const int count = run->count;
+  Points points;
 
-  GT_SIMD_FOR (i, GT_PACKET)
+  GT_UNROLLED_FOR (d, axes)
     {
-      cells[i] = cell;
-      fractions[i] = fraction;
+      points.cells[d] = (GtInts){ 0 } + run->cells[d][count - 1];
+      points.fractions[d] = (Fractions){ 0 } + noted_fractions (run, linear, d)[count - 1];
     }
+  GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
+    note_points (axes, linear, false, &frame, &points, run, count + part * GT_INT_LANES);
 }
 
 void
@@ -313,13 +396,16 @@ gt_locate_run (GtRun *run, int axes)
 {
   const GtSamplePlan *plan = run->walk->plan;
 
-  if (plan->source == GT_POINTS_AFFINE || plan->source == GT_POINTS_FIXED_AFFINE)
-    locate_by_matrix (run, axes);
+  if (plan->source == GT_POINTS_FIXED_AFFINE)
+    for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
+      WITH_SHAPE (axes, run->walk->is_linear, climb_row, false, run, row);
+  else if (plan->source == GT_POINTS_AFFINE)
+    locate_in_doubles (run, axes);
   else if (plan->grid_is_double)
     locate_in_grid (run, axes, true);
   else
     locate_in_grid (run, axes, false);
 
-  for (int d = 0; d < axes && run->count % GT_PACKET; d++)
-    pad_axis (run, d);
+  if (run->count % GT_PACKET)
+    WITH_SHAPE (axes, run->walk->is_linear, repeat_last_point, run);
 }

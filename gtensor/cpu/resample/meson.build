@@ -3,6 +3,7 @@ hot_real_sources += files(
   'accumulate.c',
   'alpha.c',
   'bundle.c',
+  'bytes.c',
   'elementwise.c',
   'filter.c',
   'gradient.c',

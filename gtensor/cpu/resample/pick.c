@@ -37,12 +37,12 @@ gt_fill_run (GtRun *run)
 }
 
 GT_INLINE void
-fill_flagged (int size, const GtRun *run, int channels)
+fill_flagged (int size, const GtRun *run, uint32_t packets, int channels)
 {
   const int64_t stride = run->walk->value_stride;
   const uint64_t fill = gt_load_bits (size, &run->walk->plan->fill_element, 0);
 
-  GT_FOR_PACKETS (first, run->border)
+  GT_FOR_PACKETS (first, packets)
     {
       const int count = GT_MIN (run->count - first, GT_PACKET);
       const int32_t *flags = &run->flags[first];
@@ -66,9 +66,9 @@ fill_flagged (int size, const GtRun *run, int channels)
 }
 
 void
-gt_fill_flagged (const GtRun *run, int channels)
+gt_fill_flagged (const GtRun *run, uint32_t packets, int channels)
 {
-  GT_WITH_SIZE (run->walk->value_size, fill_flagged, run, channels);
+  GT_WITH_SIZE (run->walk->value_size, fill_flagged, run, packets, channels);
 }
 
 GT_INLINE void
@@ -142,5 +142,5 @@ void
 gt_pick_run (const GtRun *run, int channels, bool may_read_more)
 {
   copy_windows (run, channels, may_read_more);
-  gt_fill_flagged (run, channels);
+  gt_fill_flagged (run, run->border, channels);
 }

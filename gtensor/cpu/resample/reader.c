@@ -37,7 +37,10 @@ gt_may_read_excess (const GtReader *reader, const GtRun *run)
   const int32_t last = gt_last_window (reader, run);
   GtInts overreads = { 0 };
 
-  GT_FOR_PACKETS (first, reader->accumulator.excess > 0 ? run->inside : 0)
+  if (reader->accumulator.excess == 0 || run->is_straight)
+    return true;
+
+  GT_FOR_PACKETS (first, run->inside)
     GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
       overreads |= ((const GtInts *) &run->windows[first])[part] > last;
   return !gt_any_negative (overreads);

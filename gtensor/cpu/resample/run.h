@@ -19,7 +19,8 @@
 #define gt_place_run GT_HOT_REAL (gt_place_run)
 #define gt_drop_packet GT_HOT_REAL (gt_drop_packet)
 #define gt_weigh_run GT_HOT_REAL (gt_weigh_run)
-#define gt_weigh_inner_row GT_HOT_REAL (gt_weigh_inner_row)
+#define gt_place_straight_run GT_HOT_REAL (gt_place_straight_run)
+#define gt_weigh_straight_run GT_HOT_REAL (gt_weigh_straight_run)
 #define gt_make_stray GT_HOT_REAL (gt_make_stray)
 #define gt_sample_strays GT_HOT_REAL (gt_sample_strays)
 #define gt_sample_points GT_HOT_REAL (gt_sample_points)
@@ -37,6 +38,7 @@ enum
   GT_RUN_PITCH = GT_RUN + GT_PACKET, /* vector loops go on to the end of a packet */
   GT_RUN_CHANNELS = 32,              /* the most that are handled together */
   GT_MAX_PLANES = 4,                 /* and the most that are kept as a GtPerPoint each */
+  GT_STEEPEST_STRAIGHT = 64,         /* samples from one point of a straight run to the next */
 };
 
 /* A real for each point of a run. */
@@ -56,6 +58,7 @@ typedef struct
   /* Rows of windows run upwards in memory, and so backwards along an axis of negative stride. */
   GtWindowStrides strides;
   bool reverses_rows;
+  bool is_linear; /* along each of two or three axes */
 
   int64_t value_stride, grid_stride; /* from point to point */
   int image_size, value_size;        /* of an element */
@@ -71,7 +74,8 @@ typedef struct
 typedef struct
 {
   int32_t cells[GT_TUNED_RANK][GT_RUN_PITCH] GT_ALIGNED;
-  GtPerPoint fractions[GT_TUNED_RANK];
+  GtPerPoint fractions[GT_TUNED_RANK]; /* a linear walk notes them as its second weights */
+  int32_t room[GT_RUN_PITCH];          /* negative for the points that are not inner */
 
   int32_t windows[GT_RUN_PITCH]; /* offsets, safe to read from in the packets that are `inside` */
   GtPerPoint weights[GT_TUNED_RANK][GT_MAX_TAPS];
@@ -83,6 +87,7 @@ typedef struct
 
   /* A bit for each packet. Those that are not inside are at the border. */
   uint32_t inside, border;
+  bool is_straight; /* in a pull */
 
   const GtWalk *walk;
   int count;
@@ -105,6 +110,20 @@ GT_INLINE int
 gt_padded (int count)
 {
   return (count + GT_PACKET - 1) & -GT_PACKET;
+}
+
+/* From a window's first tap to its lowest address in the row. */
+GT_INLINE int32_t
+gt_row_shift (const GtWalk *walk)
+{
+  return walk->reverses_rows ? (1 - walk->plan->width) * walk->strides.column : 0;
+}
+
+/* Negative in the lanes whose cell is not inner. */
+GT_INLINE GtInts
+gt_room (GtInts cells, int32_t first_inner, int32_t last_inner)
+{
+  return (cells - first_inner) | (last_inner - cells);
 }
 
 /* Sets `first` to the first point of each packet whose bit is set. */
@@ -174,16 +193,24 @@ gt_prefetch_streams (const GtRun *run, int first)
     }
 }
 
+/* Asks for what is ahead of `count` of a packet's windows. */
+GT_INLINE void
+gt_prefetch_windows (const GtRun *run, int first, int64_t element_size, int count)
+{
+  const char *ahead = run->image + run->image_lead;
+
+  GT_KEEP_SCALAR (ahead);
+  GT_UNROLLED_FOR (i, count)
+    __builtin_prefetch (ahead + run->windows[first + i * (GT_PACKET / count)] * element_size);
+}
+
 /* Waiting for memory would take longer than all the arithmetic, and the processor foresees neither
  * windows nor tiles. So the longest stage asks for a packet's worth ahead with each packet. */
 GT_INLINE void
 gt_prefetch_packet (const GtRun *run, int first, int64_t element_size)
 {
-  const char *ahead = run->image + run->image_lead;
-
   gt_prefetch_streams (run, first);
-  GT_UNROLLED_FOR (i, GT_PACKET / 2)
-    __builtin_prefetch (ahead + run->windows[first + 2 * i] * element_size);
+  gt_prefetch_windows (run, first, element_size, GT_PACKET / 2);
 }
 
 /* One sample of a window, for code that is not unrolled for one shape. */
@@ -248,21 +275,24 @@ typedef void (*GtRunVisitor) (const void *data, GtRun *run);
 void gt_visit_runs (const GtWalk *walk, int64_t begin, int64_t end, GtRunVisitor visit,
                     const void *data);
 
-/* Finds cells and fractions along the first `axes` axes. */
+/* Finds cells and fractions along the first `axes` axes. With all axes, it also sets every window
+ * as if its point were inner, modulo 2^32, and the weights if the walk is linear. */
 void gt_locate_run (GtRun *run, int axes);
 
-/* Sorts the packets, and finds the windows of those that are not at the border. */
+/* Sorts the packets. */
 void gt_place_run (GtRun *run);
 
 /* Makes a packet one whose points are all outside. */
 void gt_drop_packet (GtRun *run, int first);
 
-/* Finds the weights, and the remaining windows, of the packets that are inside. */
+/* Finds the remaining weights and windows of the packets that are inside. */
 void gt_weigh_run (GtRun *run);
 
-/* A short cut through the stages so far, for a run along a straight line that is all inner, at
- * order 0 or 1. It leaves no cells, fractions or slopes, and returns false for any other run. */
-bool gt_weigh_inner_row (GtRun *run);
+/* A short cut through the stages so far. A run is straight if it follows a line that is all
+ * outside, or all inner at order 0 or 1 with no window beyond `last_window`. It gets no cells,
+ * fractions, slopes or flags. */
+bool gt_place_straight_run (GtRun *run, int32_t last_window);
+void gt_weigh_straight_run (GtRun *run);
 
 void gt_make_stray (GtRun *run, int point);
 void gt_sample_strays (const GtRun *run, const GtSink *sink);
@@ -273,8 +303,9 @@ void gt_sample_points (const GtSamplePlan *plan, int64_t begin, int64_t end, con
 /* Gives every channel the fill. */
 void gt_fill_run (GtRun *run);
 
-/* The same for the flagged points, and `channels` adjacent channels from the selected one on. */
-void gt_fill_flagged (const GtRun *run, int channels);
+/* The same for the flagged points of some packets, and `channels` adjacent channels from the
+ * selected one on. */
+void gt_fill_flagged (const GtRun *run, uint32_t packets, int channels);
 
 /* Copies `channels` channels, adjacent in both the image and the values. If `may_read_more`, it is
  * safe to read a fourth channel after three. */

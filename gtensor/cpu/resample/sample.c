@@ -51,25 +51,12 @@ interpolate (const GtAccumulator *accumulator, GtRun *run, int channels)
 }
 
 static void
-pull_run (const void *data, GtRun *run)
+pull_channels (const GtReader *reader, const GtAccumulator *accumulator, GtRun *run)
 {
-  const GtReader *reader = data;
   const GtSamplePlan *plan = run->walk->plan;
 
-  if (!gt_weigh_inner_row (run))
-    {
-      gt_locate_run (run, plan->rank);
-      gt_place_run (run);
-      if (!run->inside)
-        {
-          gt_fill_run (run);
-          return;
-        }
-      gt_weigh_run (run);
-    }
-
-  const GtAccumulator *accumulator =
-      plan->mode == GT_SAMPLE_PULL ? gt_accumulator_for (reader, run) : &reader->accumulator;
+  if (run->is_straight)
+    gt_weigh_straight_run (run);
   for (int64_t c = 0; c < plan->channels; c += accumulator->channels)
     {
       const int channels = (int) GT_MIN (accumulator->channels, plan->channels - c);
@@ -82,6 +69,33 @@ pull_run (const void *data, GtRun *run)
       else
         interpolate (accumulator, run, channels);
     }
+}
+
+static void
+pull_run (const void *data, GtRun *run)
+{
+  const GtReader *reader = data;
+  const GtSamplePlan *plan = run->walk->plan;
+
+  run->is_straight = gt_place_straight_run (run, gt_last_window (reader, run));
+  if (!run->is_straight)
+    {
+      gt_locate_run (run, plan->rank);
+      gt_place_run (run);
+      gt_weigh_run (run);
+    }
+  if (!run->inside)
+    {
+      gt_fill_run (run);
+      return;
+    }
+
+  const GtAccumulator *accumulator =
+      plan->mode == GT_SAMPLE_PULL ? gt_accumulator_for (reader, run) : &reader->accumulator;
+  if (accumulator->interpolate)
+    accumulator->interpolate (run);
+  else
+    pull_channels (reader, accumulator, run);
   gt_sample_strays (run, NULL);
 }
 

@@ -96,24 +96,46 @@ gt_weigh_lanes (GtReals pixels, GtReal scale)
 /* Takes the even or the odd groups of one vector, and then of another. */
 #define GT_UNZIP(j, odd) (((j) / GT_GROUP * 2 + (odd)) * GT_GROUP + (j) % GT_GROUP)
 
+/* Fills each group with its own `lane` of the vector at `reals`. */
+GT_INLINE GtReals
+gt_spread_in_groups (const GtReal *reals, int lane)
+{
+#define GT_LANE_OF_GROUP(j, lane) ((j) / GT_GROUP * GT_GROUP + (lane) % GT_GROUP)
+  const GtReals all = *(const GtReals *) reals;
+
+  return lane == 0   ? GT_SHUFFLE (all, all, GT_LANE_OF_GROUP, 0)
+         : lane == 1 ? GT_SHUFFLE (all, all, GT_LANE_OF_GROUP, 1)
+         : lane == 2 ? GT_SHUFFLE (all, all, GT_LANE_OF_GROUP, 2)
+                     : GT_SHUFFLE (all, all, GT_LANE_OF_GROUP, 3);
+#undef GT_LANE_OF_GROUP
+}
+
+/* Transposes each square of one group's width. */
 GT_INLINE void
-gt_transpose (GtReals rows[GT_LANES])
+gt_transpose_groups (GtReals *rows, int count)
 {
   GtReals next[GT_LANES];
 
   GT_UNROLLED_FOR (round, __builtin_ctz (GT_GROUP))
     {
-      GT_UNROLLED_FOR (i, GT_LANES / 2)
+      GT_UNROLLED_FOR (i, count / 2)
         {
           const int a = i / (GT_GROUP / 2) * GT_GROUP + i % (GT_GROUP / 2), b = a + GT_GROUP / 2;
 
           next[2 * i] = GT_SHUFFLE (rows[a], rows[b], GT_ZIP, 0);
           next[2 * i + 1] = GT_SHUFFLE (rows[a], rows[b], GT_ZIP, 1);
         }
-      GT_UNROLLED_FOR (i, GT_LANES)
+      GT_UNROLLED_FOR (i, count)
         rows[i] = next[i];
     }
+}
 
+GT_INLINE void
+gt_transpose (GtReals rows[GT_LANES])
+{
+  GtReals next[GT_LANES];
+
+  gt_transpose_groups (rows, GT_LANES);
   GT_UNROLLED_FOR (round, __builtin_ctz (GT_LANES / GT_GROUP))
     {
       GT_UNROLLED_FOR (i, GT_LANES / 2)
@@ -139,6 +161,59 @@ gt_transpose_square (GtReal *target, int64_t target_pitch, const GtReal *source,
   gt_transpose (rows);
   GT_UNROLLED_FOR (i, GT_LANES)
     *(GtReals *) (target + i * target_pitch) = rows[i];
+}
+
+/* In three vectors of triples, each lane has each component once. So blends can sort them. */
+#define GT_PLACE_OF_COMPONENT(j, k) ((3 * (j) + (k)) % GT_LANES)
+#define GT_HAS_COMPONENT(j, vector, k) (((vector) *GT_LANES + (j)) % 3 == (k))
+#define GT_FROM_SECOND(j, k) ((j) + GT_HAS_COMPONENT (j, 1, k) * GT_LANES)
+#define GT_FROM_THIRD(j, k) ((j) + GT_HAS_COMPONENT (j, 2, k) * GT_LANES)
+
+/* 11 is the inverse of 3 for any number of lanes. */
+#define GT_TRIPLE_AT(j, k) (((j) + GT_LANES - (k)) * 11 % GT_LANES)
+#define GT_FOR_SECOND(j, vector) ((j) + GT_HAS_COMPONENT (j, vector, 1) * GT_LANES)
+#define GT_FOR_THIRD(j, vector) ((j) + GT_HAS_COMPONENT (j, vector, 2) * GT_LANES)
+
+#define GT_BLEND_3(three, second, third, k)                                                        \
+  GT_SHUFFLE (GT_SHUFFLE ((three)[0], (three)[1], second, k), (three)[2], third, k)
+
+/* Both take at least a vector of triples. The last vector overlaps the one before it. */
+
+GT_INLINE void
+gt_triples_to_rows (GtReal *rows, int64_t pitch, const GtReal *triples, int count)
+{
+  for (int64_t done = 0; done < count; done += GT_LANES)
+    {
+      const int64_t at = GT_MIN (done, count - GT_LANES);
+      const GtReals *source = (const GtReals *) (triples + 3 * at);
+      const GtReals three[] = { source[0], source[1], source[2] };
+      GtReals mixed;
+
+#define GT_SORT(k)                                                                                 \
+  mixed = GT_BLEND_3 (three, GT_FROM_SECOND, GT_FROM_THIRD, k);                                    \
+  *(GtReals *) (rows + (k) *pitch + at) = GT_SHUFFLE (mixed, mixed, GT_PLACE_OF_COMPONENT, k);
+      GT_SORT (0) GT_SORT (1) GT_SORT (2)
+#undef GT_SORT
+    }
+}
+
+GT_INLINE void
+gt_rows_to_triples (GtReal *triples, const GtReal *rows, int64_t pitch, int count)
+{
+  for (int64_t done = 0; done < count; done += GT_LANES)
+    {
+      const int64_t at = GT_MIN (done, count - GT_LANES);
+      GtReals three[3], *target = (GtReals *) (triples + 3 * at);
+
+      GT_UNROLLED_FOR (k, 3)
+        three[k] = *(const GtReals *) (rows + k * pitch + at);
+      three[0] = GT_SHUFFLE (three[0], three[0], GT_TRIPLE_AT, 0);
+      three[1] = GT_SHUFFLE (three[1], three[1], GT_TRIPLE_AT, 1);
+      three[2] = GT_SHUFFLE (three[2], three[2], GT_TRIPLE_AT, 2);
+      target[0] = GT_BLEND_3 (three, GT_FOR_SECOND, GT_FOR_THIRD, 0);
+      target[1] = GT_BLEND_3 (three, GT_FOR_SECOND, GT_FOR_THIRD, 1);
+      target[2] = GT_BLEND_3 (three, GT_FOR_SECOND, GT_FOR_THIRD, 2);
+    }
 }
 
 /* Pieces of rows on their way in or out. The odd pitch keeps the rows in different cache sets. */

@@ -1,5 +1,6 @@
 #include "gtensor/cpu/resample/values.h"
 
+#include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
 
 void
@@ -57,6 +58,8 @@ gt_store_planes (const GtPerPoint *planes, int count, int points, GtTarget targe
 
   if (count == 2)
     interleave (planes, 2, points, reals);
+  else if (count == 3 && points >= GT_LANES)
+    gt_rows_to_triples (reals, planes[0], GT_RUN_PITCH, points);
   else if (count == 3)
     interleave (planes, 3, points, reals);
   else

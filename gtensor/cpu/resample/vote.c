@@ -276,7 +276,7 @@ gt_vote_run (GtRun *run, int32_t last_window)
     vote (coding, shape_of (2, 2, true), run, last_window, few_keys, few_weights);
   else
     vote (coding, shape_of (plan->rank, plan->width, false), run, last_window, keys, weights);
-  gt_fill_flagged (run, 1);
+  gt_fill_flagged (run, run->border, 1);
 }
 
 #else
@@ -286,7 +286,7 @@ void
 gt_vote_run (GtRun *run, int32_t last_window)
 {
   leave_to_general_code (run, 0, run->count);
-  gt_fill_flagged (run, 1);
+  gt_fill_flagged (run, run->border, 1);
 }
 
 #endif

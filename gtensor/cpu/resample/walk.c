@@ -69,6 +69,10 @@ gt_plan_walk (const GtSamplePlan *plan)
   walk.reverses_rows = walk.strides.column < 0;
   walk.strides.column = (int32_t) gt_abs (walk.strides.column);
 
+  walk.is_linear = plan->rank > 1;
+  for (int d = 0; d < plan->rank; d++)
+    walk.is_linear &= plan->axes[d].order == 1;
+
   shape_tiles (&walk);
   walk.tiles = gt_loop_size (&plan->batch) * walk.counts[0] * walk.counts[1] * walk.counts[2];
   walk.joins_rows = walk.counts[2] == 1 && has_dense_rows (points, GT_SAMPLE_VALUES)
@@ -228,6 +232,7 @@ gt_visit_runs (const GtWalk *walk, int64_t begin, int64_t end, GtRunVisitor visi
   GtRun run;
 
   run.walk = walk;
+  run.is_straight = false;
   for (int64_t number = begin; number < end; number++)
     {
       const Tile tile = find_tile (walk, number);

@@ -4,82 +4,33 @@
 
 /* Placing */
 
-/* Negative in the lanes whose cell is not inner. */
-GT_INLINE GtInts
-inner_room (int32_t first_inner, int32_t last_inner, const int32_t *cells)
-{
-  const GtInts cell = *(const GtInts *) cells;
-
-  return (cell - first_inner) | (last_inner - cell);
-}
-
-/* From a window's first tap to its lowest address in the row. */
-GT_INLINE int32_t
-row_shift (const GtWalk *walk)
-{
-  return walk->reverses_rows ? (1 - walk->plan->width) * walk->strides.column : 0;
-}
-
-/* Sets every window as if its point were inner, modulo 2^32, and returns the packets where one is
- * not. */
+/* Those of the packets at the border whose points are certainly all outside. */
 GT_INLINE uint32_t
-place_windows (GtRun *run, int rank)
+find_misses (const GtRun *run, int rank)
 {
   const GtSampleAxis *axes = run->walk->plan->axes;
-  const int count = run->count;
-  const uint32_t shift = row_shift (run->walk);
-  int32_t first_inner[GT_TUNED_RANK], last_inner[GT_TUNED_RANK];
-  uint32_t strides[GT_TUNED_RANK], border = 0;
+  uint32_t misses = 0;
 
-  GT_UNROLLED_FOR (d, rank)
+  GT_FOR_PACKETS (first, run->border)
     {
-      first_inner[d] = axes[d].first_inner;
-      last_inner[d] = axes[d].last_inner;
-      strides[d] = (uint32_t) axes[d].stride;
-    }
-
-  for (int first = 0; first < count; first += GT_PACKET)
-    {
-      GtInts room = { 0 };
+      GtInts any = { 0 };
 
       GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
         {
-          const int i = first + part * GT_INT_LANES;
-          GtUints windows = (GtUints){ 0 } + shift;
+          GtInts missed = { 0 };
 
           GT_UNROLLED_FOR (d, rank)
             {
-              room |= inner_room (first_inner[d], last_inner[d], &run->cells[d][i]);
-              windows += *(const GtUints *) &run->cells[d][i] * strides[d];
+              const GtInts cells = ((const GtInts *) &run->cells[d][first])[part];
+
+              missed |= (cells > -GT_TUNED_REACH)
+                        & ((cells < axes[d].first_hit) | (cells > axes[d].last_hit));
             }
-          *(GtUints *) &run->windows[i] = windows;
+          any |= ~missed;
         }
-      border |= gt_any_negative (room) * gt_packet_bit (first);
+      misses |= !gt_any_negative (any) * gt_packet_bit (first);
     }
-  return border;
-}
-
-/* False if the packet's points are certainly all outside. */
-GT_INLINE bool
-may_hit (const GtRun *run, int first)
-{
-  const GtSamplePlan *plan = run->walk->plan;
-  GtInts any = { 0 };
-
-  GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
-    {
-      GtInts hits = ~(GtInts){ 0 };
-
-      for (int d = 0; d < plan->rank; d++)
-        {
-          const GtInts cell = *(const GtInts *) &run->cells[d][first + part * GT_INT_LANES];
-
-          hits &= (cell <= -GT_TUNED_REACH)
-                  | ((cell >= plan->axes[d].first_hit) & (cell <= plan->axes[d].last_hit));
-        }
-      any |= hits;
-    }
-  return gt_any_negative (any);
+  return misses;
 }
 
 void
@@ -95,15 +46,15 @@ void
 gt_place_run (GtRun *run)
 {
   const int rank = run->walk->plan->rank;
+  uint32_t border = 0;
 
-  run->border = rank == 1   ? place_windows (run, 1)
-                : rank == 2 ? place_windows (run, 2)
-                            : place_windows (run, 3);
+  for (int first = 0; first < run->count; first += GT_PACKET)
+    border |= gt_any_in_packet (&run->room[first]) * gt_packet_bit (first);
+  run->border = border;
   run->inside = gt_packet_bit (gt_padded (run->count)) - 1;
 
-  GT_FOR_PACKETS (first, run->border)
-    if (!may_hit (run, first))
-      gt_drop_packet (run, first);
+  GT_FOR_PACKETS (first, rank == 3 ? find_misses (run, 3) : find_misses (run, rank == 2 ? 2 : 1))
+    gt_drop_packet (run, first);
 }
 
 /* Weighing */
@@ -216,8 +167,8 @@ at_ends (const GtRun *run, int d, uint32_t packets)
       GtInts room = { 0 };
 
       GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
-        room |= inner_room (axis->first_inner, axis->last_inner,
-                            &run->cells[d][first + part * GT_INT_LANES]);
+        room |= gt_room (((const GtInts *) &run->cells[d][first])[part], axis->first_inner,
+                         axis->last_inner);
       found |= gt_any_negative (room) * gt_packet_bit (first);
     }
   return found;
@@ -227,7 +178,7 @@ static void
 fold_run (GtRun *run, uint32_t packets)
 {
   const GtSamplePlan *plan = run->walk->plan;
-  const int32_t first_window = row_shift (run->walk);
+  const int32_t first_window = gt_row_shift (run->walk);
 
   GT_FOR_PACKETS (first, packets)
     gt_reset_packet (run, first, 0);
@@ -236,6 +187,8 @@ fold_run (GtRun *run, uint32_t packets)
     {
       const uint32_t folded = at_ends (run, d, packets);
 
+      GT_FOR_PACKETS (first, run->walk->is_linear ? folded : 0)
+        memcpy (&run->fractions[d][first], &run->weights[d][1][first], GT_PACKET * sizeof (GtReal));
       if (folded && plan->mode == GT_SAMPLE_PICK)
         weigh_axis (run, d, folded, false);
       if (folded)
@@ -276,7 +229,8 @@ gt_weigh_run (GtRun *run)
 
   for (int d = 0; d < plan->rank && plan->mode != GT_SAMPLE_PICK; d++)
     {
-      weigh_axis (run, d, run->inside, false);
+      if (!run->walk->is_linear)
+        weigh_axis (run, d, run->inside, false);
       if (slopes)
         weigh_axis (run, d, run->inside, true);
     }
