@@ -16,6 +16,7 @@ typedef struct
   uint32_t owned; /* and how many it has */
   uint16_t points[GT_RUN_PITCH];
   int count;
+  bool owns_all; /* of the listed points' windows */
 } Spreading;
 
 /* Lists the points that add to the sink, in an order that does not depend on the sink. */
@@ -30,12 +31,19 @@ list_points (Spreading *spreading)
   const int end = (32 - __builtin_clz (run->inside)) * GT_PACKET;
   int32_t wanted[GT_RUN] GT_ALIGNED;
   uint32_t listed = 0;
+  int32_t shared = 0;
 
   GT_SIMD_FOR (i, end)
     wanted[i] = (i < count) & (run->windows[i] - low < reached);
   GT_FOR_PACKETS (first, run->border)
     GT_SIMD_FOR (i, GT_PACKET)
       wanted[first + i] &= run->flags[first + i] == 0;
+
+  const uint32_t first_owned = spreading->low, whole = GT_MAX (spreading->owned, depth) - depth;
+#pragma omp simd reduction(| : shared)
+  for (int i = 0; i < end; i++)
+    shared |= wanted[i] & (run->windows[i] - first_owned >= whole);
+  spreading->owns_all = !shared;
 
   for (int pass = 0; pass < PASSES; pass++)
     for (int64_t first = begin + pass; first < end; first += GT_PACKET)
@@ -97,7 +105,7 @@ add_strip (GtReal *reals, int length, const Strip *strip, GtReal factor)
  * of the window if the rows are dense, or else some channels. */
 GT_INLINE void
 add_strips (const Spreading *spreading, GtReal *image, const GtReal *strips, int pitch, int length,
-            int rank, int axes, int width)
+            bool owns_all, int axes, int width)
 {
   const GtRun *run = spreading->run;
   const GtSampleAxis *axis = run->walk->plan->axes;
@@ -121,7 +129,7 @@ add_strips (const Spreading *spreading, GtReal *image, const GtReal *strips, int
               inner[d][k] = d + 1 < axes ? run->weights[d + 1][k][i] : 1;
 
           for (int z = 0; z < (axes > 0 ? width : 1); z++, offset += strides[0])
-            if (rank == 1 || (uint32_t) offset - low < owned)
+            if (owns_all || (uint32_t) offset - low < owned)
               {
                 const Strip strip =
                     load_strip (strips + i * pitch, length, axes > 0 ? run->weights[0][z][i] : 1);
@@ -145,7 +153,10 @@ add_rows (const Spreading *spreading, const GtReal *values, int rank, int width)
   GT_SIMD_FOR (i, padded)
     GT_UNROLLED_FOR (x, pitch)
       rows[i * pitch + x] = x < width ? values[i] * run->weights[rank - 1][x][i] : 0;
-  add_strips (spreading, (GtReal *) run->image, rows, pitch, width, rank, rank - 1, width);
+  if (rank == 1 || (width == 2 && spreading->owns_all))
+    add_strips (spreading, (GtReal *) run->image, rows, pitch, width, true, rank - 1, width);
+  else
+    add_strips (spreading, (GtReal *) run->image, rows, pitch, width, false, rank - 1, width);
 }
 
 GT_INLINE void
@@ -156,7 +167,7 @@ add_channels (const Spreading *spreading, const GtReal *values, int channels, in
 
 #define ADD_WHILE_ROOM(length)                                                                     \
   for (; c + (length) <= channels; c += (length))                                                  \
-    add_strips (spreading, image + c, values + c, channels, length, rank, rank, width);
+    add_strips (spreading, image + c, values + c, channels, length, rank == 1, rank, width);
 
   if (GT_LANES > 4)
     ADD_WHILE_ROOM (GT_LANES)
