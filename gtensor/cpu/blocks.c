@@ -209,6 +209,12 @@ GT_HOT (gt_copy_block) (const GtBlock *block, int64_t size)
 
 /* Casts */
 
+GT_INLINE int64_t
+saturate (int64_t value, int64_t lowest, int64_t highest)
+{
+  return GT_CLAMP (value, lowest, highest);
+}
+
 /* Returns whether the cast is one that does better without floating point in between. */
 static bool
 cast_directly (GtensorDtype to, char *restrict target, GtensorDtype from,
@@ -216,13 +222,26 @@ cast_directly (GtensorDtype to, char *restrict target, GtensorDtype from,
 {
   const bool has_bool = to == GTENSOR_DTYPE_BOOL || from == GTENSOR_DTYPE_BOOL;
 
+#define CAST_IF(name, Type, lowest, highest)                                                       \
+  if (sizeof (Type) < 8 && from == (name) && to == GTENSOR_DTYPE_INT64)                            \
+    {                                                                                              \
+      GT_SIMD_FOR (i, count)                                                                       \
+        ((int64_t *) target)[i] = (int64_t) ((const Type *) source)[i];                            \
+      return true;                                                                                 \
+    }                                                                                              \
+  if (sizeof (Type) < 8 && from == GTENSOR_DTYPE_INT64 && to == (name))                            \
+    {                                                                                              \
+      GT_SIMD_FOR (i, count)                                                                       \
+        ((Type *) target)[i] = (Type) saturate (((const int64_t *) source)[i], (int64_t) (lowest), \
+                                                (int64_t) (highest));                              \
+      return true;                                                                                 \
+    }
+  GT_INTEGER_DTYPES (CAST_IF)
+#undef CAST_IF
+
   if (has_bool && gt_dtype_size (to) == 1 && gt_dtype_size (from) == 1)
     GT_SIMD_FOR (i, count)
       target[i] = (char) (source[i] != 0);
-  else if (from == GTENSOR_DTYPE_INT64 && to == GTENSOR_DTYPE_INT32)
-    GT_SIMD_FOR (i, count)
-      ((int32_t *) target)[i] =
-          (int32_t) GT_CLAMP (((const int64_t *) source)[i], INT32_MIN, INT32_MAX);
   else if (from == GTENSOR_DTYPE_INT64 && to == GTENSOR_DTYPE_FLOAT32)
     GT_SIMD_FOR (i, count)
       ((float *) target)[i] = (float) ((const int64_t *) source)[i];

@@ -18,7 +18,8 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 # Threading jumps turns a clamp before a conversion into masks, which triples its cost.
-hot_arguments = ['-fopenmp-simd'] + cc.get_supported_arguments('-Wno-psabi', '-fno-thread-jumps')
+hot_arguments = ['-fopenmp-simd', '-falign-loops=32']
+hot_arguments += cc.get_supported_arguments('-Wno-psabi', '-fno-thread-jumps')
 
 hot_libraries = []
 foreach isa, isa_arguments : instruction_sets

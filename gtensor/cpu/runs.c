@@ -5,6 +5,9 @@
 GT_INLINE void
 load (GtReal *reals, GtensorDtype dtype, const void *source, int64_t stride, int count)
 {
+  if (stride == 1 && gt_load_narrow (dtype, reals, source, count))
+    return;
+
   if (stride == 1)
     GT_SIMD_FOR (i, count)
       reals[i] = gt_load_real (dtype, source, i);

@@ -59,6 +59,7 @@ gt_ramp_level (const GtRamp *window, double value)
   /* A little over a half, so that a tie goes up however `scale` was rounded. */
   double level = (value - window->low) * window->scale + (0.5 + 0x1p-32);
 
-  level = GT_MAX (level, 0.0);
-  return (int) GT_MIN (level, (double) window->top);
+  /* In this order, compilers clamp before they convert. */
+  level = GT_MIN ((double) window->top, level);
+  return (int) GT_MAX (level, 0.0);
 }

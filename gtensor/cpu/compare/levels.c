@@ -1,6 +1,7 @@
 /* The loops that work on values: histograms and windows. */
 
 #include "gtensor/cpu/compare/pieces.h"
+#include "gtensor/cpu/runs.h"
 #include "gtensor/cpu/walker.h"
 #include "gtensor/math/real.h"
 
@@ -83,6 +84,15 @@ GT_HOT (gt_tally_bits) (const GtHistogramPlan *plan, int64_t begin, int64_t end,
 GT_INLINE void
 find_levels (GtensorDtype dtype, GtRamp window, const void *run, int count, int *levels)
 {
+  float floats[RUN] GT_ALIGNED;
+
+  /* Compilers are slow to widen these all the way. */
+  if (gt_dtype_size (dtype) <= 2)
+    {
+      GT_HOT (gt_load_run_f32) (floats, dtype, run, 1, count);
+      run = floats;
+      dtype = GTENSOR_DTYPE_FLOAT32;
+    }
   GT_SIMD_FOR (i, count)
     levels[i] = gt_ramp_level (&window, gt_load_real (dtype, run, i));
 }

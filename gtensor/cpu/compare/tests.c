@@ -62,15 +62,15 @@
     const Key first = (Key) considered.low, last = (Key) considered.high;                          \
     Key low = top, high = bottom;                                                                  \
                                                                                                    \
-    for (int i = 0; i < count; i++)                                                                \
-      {                                                                                            \
-        Key key = GT_KEY (Key, dtype, elements[i]);                                                \
-        Key skip = skips ? -(Key) !GT_KEY_WITHIN (key, first, last) : 0;                           \
-        Key for_low = (key & ~skip) | (top & skip), for_high = (key & ~skip) | (bottom & skip);    \
+    _Pragma ("GCC unroll 4") for (int i = 0; i < count; i++)                                       \
+    {                                                                                              \
+      Key key = GT_KEY (Key, dtype, elements[i]);                                                  \
+      Key skip = skips ? -(Key) !GT_KEY_WITHIN (key, first, last) : 0;                             \
+      Key for_low = (key & ~skip) | (top & skip), for_high = (key & ~skip) | (bottom & skip);      \
                                                                                                    \
-        low = GT_MIN (low, for_low);                                                               \
-        high = GT_MAX (high, for_high);                                                            \
-      }                                                                                            \
+      low = GT_MIN (low, for_low);                                                                 \
+      high = GT_MAX (high, for_high);                                                              \
+    }                                                                                              \
     return (GtKeyRange){ low, high };                                                              \
   }
 

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "gtensor/cpu/narrow.h"
 #include "gtensor/cpu/resample/lanes.h"
 #include "gtensor/plans/resample.h"
 
@@ -39,28 +40,12 @@
 #define GT_LANE_DTYPES(X) X (GTENSOR_DTYPE_FLOAT64) X (GTENSOR_DTYPE_INT32)
 #endif
 
-/* Compilers widen narrow elements in several steps, where x86 has one. */
 GT_INLINE GtReals
 gt_load_lanes (GtensorDtype dtype, const void *data)
 {
-#if defined(__AVX512F__) && GT_REAL_BITS == 32
-  if (dtype == GTENSOR_DTYPE_UINT8)
-    return _mm512_cvtepi32_ps (_mm512_cvtepu8_epi32 (_mm_loadu_si128 (data)));
-  if (dtype == GTENSOR_DTYPE_UINT16)
-    return _mm512_cvtepi32_ps (_mm512_cvtepu16_epi32 (_mm256_loadu_si256 (data)));
-  if (dtype == GTENSOR_DTYPE_INT16)
-    return _mm512_cvtepi32_ps (_mm512_cvtepi16_epi32 (_mm256_loadu_si256 (data)));
-  if (dtype == GTENSOR_DTYPE_FLOAT16)
-    return _mm512_cvtph_ps (_mm256_loadu_si256 (data));
-#elif defined(__AVX2__) && GT_REAL_BITS == 32
-  if (dtype == GTENSOR_DTYPE_UINT8)
-    return _mm256_cvtepi32_ps (_mm256_cvtepu8_epi32 (_mm_loadl_epi64 (data)));
-  if (dtype == GTENSOR_DTYPE_UINT16)
-    return _mm256_cvtepi32_ps (_mm256_cvtepu16_epi32 (_mm_loadu_si128 (data)));
-  if (dtype == GTENSOR_DTYPE_INT16)
-    return _mm256_cvtepi32_ps (_mm256_cvtepi16_epi32 (_mm_loadu_si128 (data)));
-  if (dtype == GTENSOR_DTYPE_FLOAT16)
-    return _mm256_cvtph_ps (_mm_loadu_si128 (data));
+#if GT_CAN_PACK
+  if (gt_dtype_is_narrow (dtype))
+    return gt_widen (dtype, data);
 #endif
   if (dtype == GT_REAL_DTYPE)
     return *(const GtReals *) data;
