@@ -83,6 +83,23 @@ def test_threads_that_take_whole_tiles_lose_no_sum(rng, shape, order, swing, bou
         reference.assert_close(gt.push(values, grid, shape, **settings), expected)
 
 
+@pytest.mark.parametrize("threads", [1, 2, 7])
+@pytest.mark.parametrize("shape", [(60, 200, 33), (900, 600)])
+def test_points_that_stray_far_from_their_tile_are_pushed_once(rng, shape, threads):
+    grid = np.moveaxis(np.indices(shape, np.float32), 0, -1) + 0.3
+    jumps = rng.random(shape) < 2e-4
+    grid[jumps] = rng.uniform(-2, shape, (jumps.sum(), len(shape)))
+    grid[:20] -= 1000 * ~jumps[:20, ..., None]  # whole tiles seem to land nowhere
+    image, values = rng.standard_normal((2, *shape), np.float32)
+
+    expected = gt.push(values, grid, shape, deterministic=True).numpy()
+    with thread_count(threads):
+        reference.assert_close(gt.push(values, grid, shape), expected)
+        by_image, by_grid = gt.backward(image, grid, values, fill=2)
+    reference.assert_close(by_image, expected)
+    reference.assert_close(by_grid, gt.grad(image, grid, values, fill=2).numpy())
+
+
 def between_guard_pages(array, at_end):
     """A copy of `array` that has unreadable memory just after or just before it."""
     inner = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE

@@ -7,6 +7,7 @@ hot_real_sources += files(
   'elementwise.c',
   'filter.c',
   'gradient.c',
+  'landing.c',
   'linear.c',
   'lines.c',
   'locate.c',

@@ -1,15 +1,13 @@
-/* Pushing without atomics. A first pass notes where each run and tile of points lands, from which
- * the threads work out how to share the image (shares.h). */
+/* Pushing without atomics. Threads take tiles of points that are foreseen to land apart, and then
+ * share by slabs the runs that did not. Where that cannot work, all runs go by slabs (shares.h). */
 
 #include "gtensor/cpu/parallel.h"
-#include "gtensor/cpu/resample/run.h"
-#include "gtensor/cpu/resample/shares.h"
+#include "gtensor/cpu/resample/landing.h"
 
 enum
 {
   SHARED_FROM_POINTS = 1 << 13,
   ROUND_TAPS = 1 << 25, /* for each slab, between chances to cancel */
-  TILES_FROM_WORKERS = 3,
 };
 
 typedef struct
@@ -22,121 +20,17 @@ typedef struct
 {
   const GtSamplePlan *plan;
   GtWalk walk;
+  const GtFirstStage *first;
   int workers;
+  int64_t layers; /* of one image */
 
-  /* Of one image. With one axis it is one layer, so that no slab splits a row of a window. */
-  int64_t layers;
-
-  GtLandings landings;
-  int noted_axes;
-  const GtWalk *first_walk;
-  GtRunVisitor first;
-  const void *first_data;
+  GtLandings foreseen;
+  GtLandings landings; /* of the runs that are left to slabs */
 
   int64_t *slab_ends;
   Progress *progress;
   int64_t round; /* the points that a slab has pushed when this round ends */
 } Pushing;
-
-/* The first pass */
-
-/* The samples along axis `d` that a run may add to. */
-static GtSpan
-reached_samples (const GtRun *run, int d)
-{
-  const GtSamplePlan *plan = run->walk->plan;
-  const int64_t length = plan->axes[d].extension.length, slope = plan->axes[d].extension.slope;
-  const int padded = gt_padded (run->count);
-  int32_t lowest = INT32_MAX, highest = INT32_MIN;
-
-  for (int i = 0; i < padded; i++)
-    {
-      lowest = GT_MIN (lowest, run->cells[d][i]);
-      highest = GT_MAX (highest, run->cells[d][i]);
-    }
-  if (gt_misses_axis (&plan->axes[d], lowest, highest))
-    return (GtSpan){ 0, 0 };
-
-  /* Taps beyond an end fold back no further in than they were out, unless they wrap. */
-  const int64_t low = lowest, high = (int64_t) highest + plan->width;
-  if (low <= -GT_TUNED_REACH || (slope > 0 && (low < 0 || high > length)))
-    return (GtSpan){ 0, length };
-
-  const int64_t first = slope < 0 ? GT_MIN (low, 2 * length - 1 - high) : low;
-  const int64_t end = slope < 0 ? GT_MAX (high, 1 - low) : high;
-  return (GtSpan){ GT_CLAMP (first, 0, length - plan->width), GT_CLAMP (end, plan->width, length) };
-}
-
-static void
-note_landing (const Pushing *pushing, const GtRun *run)
-{
-  const int64_t before = run->item * pushing->layers;
-  GtBox box = { { { 0, 1 }, { 0, 1 }, { 0, 1 } } };
-
-  for (int d = 0; d < pushing->noted_axes; d++)
-    if ((box.spans[d] = reached_samples (run, d)).high == 0)
-      return;
-
-  const GtSpan samples = pushing->plan->rank > 1 ? box.spans[0] : (GtSpan){ 0, 1 };
-  box.spans[0] = (GtSpan){ before + samples.low, before + samples.high };
-  pushing->landings.runs[run->number] = box.spans[0];
-  gt_widen_box (&pushing->landings.tiles[run->number / pushing->walk.runs_per_tile], &box);
-}
-
-static void
-survey_run (const void *data, GtRun *run)
-{
-  const Pushing *pushing = data;
-
-  if (pushing->first)
-    pushing->first (pushing->first_data, run);
-  else
-    {
-      /* Only the grid is read. */
-      run->streams[0].step = 0;
-      for (int first = 0; first < run->count; first += GT_PACKET)
-        gt_prefetch_streams (run, first);
-      gt_locate_run (run, pushing->noted_axes);
-    }
-  if (pushing->landings.runs)
-    note_landing (pushing, run);
-}
-
-static void
-survey_tiles (const void *data, int64_t begin, int64_t end, int worker)
-{
-  const Pushing *pushing = data;
-  const GtLandings *landings = &pushing->landings;
-  const int64_t runs = pushing->walk.runs_per_tile;
-
-  if (landings->runs)
-    {
-      memset (landings->runs + begin * runs, 0, (end - begin) * runs * sizeof (GtSpan));
-      memset (landings->tiles + begin, 0, (end - begin) * sizeof (GtBox));
-    }
-  gt_visit_runs (pushing->first_walk, begin, end, survey_run, pushing);
-}
-
-static bool
-survey (GtContext *context, Pushing *pushing)
-{
-  GtLandings *landings = &pushing->landings;
-
-  landings->n_runs = landings->n_tiles * pushing->walk.runs_per_tile;
-  if (pushing->workers > 1)
-    {
-      landings->runs = context->allocate (context, landings->n_runs * sizeof (GtSpan)
-                                                       + landings->n_tiles * sizeof (GtBox));
-      if (!landings->runs)
-        return false;
-      landings->tiles = (GtBox *) (landings->runs + landings->n_runs);
-    }
-  return (!landings->runs && !pushing->first)
-         || gt_parallel_for (context, landings->n_tiles, gt_tile_grain (context, &pushing->walk),
-                             survey_tiles, pushing);
-}
-
-/* The second pass */
 
 typedef struct
 {
@@ -167,6 +61,67 @@ begin_visit (const Pushing *pushing, GtSpan layers, int64_t *pushed)
   return (Visit){ pushing, layers, sink, pushed };
 }
 
+/* Tiles */
+
+/* Returns false, and leaves the run to the slabs, if it lands outside its tile's box. */
+static bool
+lands_as_foreseen (const Pushing *pushing, const GtRun *run)
+{
+  const GtBox box = gt_landing_of_run (run, pushing->plan->rank);
+
+  if (gt_box_holds (&pushing->foreseen.tiles[run->number / pushing->walk.runs_per_tile], &box))
+    return true;
+  gt_note_landing (&pushing->landings, run, &box);
+  return false;
+}
+
+static void
+push_whole_run (const void *data, GtRun *run)
+{
+  const Visit *visit = data;
+  const Pushing *pushing = visit->pushing;
+  const GtWalk *walk = run->walk;
+
+  if (pushing->first)
+    pushing->first->visit (pushing->first->data, run);
+  else
+    {
+      gt_locate_run (run, pushing->plan->rank);
+      gt_place_run (run);
+      gt_weigh_run (run);
+    }
+  if (!run->inside || (pushing->workers > 1 && !lands_as_foreseen (pushing, run)))
+    return;
+
+  run->walk = &pushing->walk;
+  gt_spread_run (run, &visit->sink);
+  gt_sample_strays (run, &visit->sink);
+  run->walk = walk;
+}
+
+static void
+push_tiles (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const Pushing *pushing = data;
+  const GtSpan all = { 0, gt_loop_size (&pushing->plan->batch) * pushing->layers };
+  const Visit visit = begin_visit (pushing, all, NULL);
+
+  gt_visit_runs (pushing->first ? pushing->first->walk : &pushing->walk, begin, end, push_whole_run,
+                 &visit);
+}
+
+static bool
+has_runs_left (const GtLandings *landings)
+{
+  bool any = false;
+
+  for (int64_t tile = 0; tile < landings->n_tiles; tile++)
+    any |= landings->tiles[tile].spans[0].high > 0;
+  return any;
+}
+
+/* Slabs */
+
 /* Treats as outside the packets whose windows are all in other slabs. */
 static void
 drop_foreign_packets (const Visit *visit, GtRun *run)
@@ -194,8 +149,7 @@ static void
 push_run (const void *data, GtRun *run)
 {
   const Visit *visit = data;
-  const GtSpan *spans = visit->pushing->landings.runs;
-  const GtSpan span = spans ? spans[run->number] : visit->layers;
+  const GtSpan span = visit->pushing->landings.runs[run->number];
 
   if (!gt_spans_overlap (span, visit->layers))
     return;
@@ -214,16 +168,6 @@ push_run (const void *data, GtRun *run)
 }
 
 static void
-push_tile (const void *data, int64_t tile)
-{
-  const Pushing *pushing = data;
-  int64_t pushed = 0;
-  const Visit visit = begin_visit (pushing, pushing->landings.tiles[tile].spans[0], &pushed);
-
-  gt_visit_runs (&pushing->walk, tile, tile + 1, push_run, &visit);
-}
-
-static void
 push_slab (const Pushing *pushing, int64_t slab)
 {
   const GtLandings *landings = &pushing->landings;
@@ -238,7 +182,7 @@ push_slab (const Pushing *pushing, int64_t slab)
         gt_sample_points (pushing->plan, tile, tile + 1, &visit.sink);
         pushed++;
       }
-    else if (!landings->tiles || gt_spans_overlap (landings->tiles[tile].spans[0], layers))
+    else if (gt_spans_overlap (landings->tiles[tile].spans[0], layers))
       gt_visit_runs (&pushing->walk, tile, tile + 1, push_run, &visit);
   pushing->progress[slab] = (Progress){ tile, pushed };
 }
@@ -295,66 +239,81 @@ push_by_slabs (GtContext *context, Pushing pushing)
     push_in_rounds (context, &pushing);
 }
 
-/* Each pass is half of the progress. */
+/* Each pass is a part of the progress. */
 
 typedef struct
 {
   GtContext context;
   GtContext *whole;
-  double start;
-} Half;
+  double start, end;
+} Pass;
 
 static void *
-allocate_for_half (GtContext *context, size_t size)
+allocate_for_pass (GtContext *context, size_t size)
 {
-  GtContext *whole = ((Half *) context)->whole;
+  GtContext *whole = ((Pass *) context)->whole;
 
   return whole->allocate (whole, size);
 }
 
 static bool
-report_half (GtContext *context, double fraction)
+report_pass (GtContext *context, double fraction)
 {
-  const Half *half = (Half *) context;
+  const Pass *pass = (Pass *) context;
 
-  return half->whole->report (half->whole, half->start + fraction / 2);
+  return pass->whole->report (pass->whole, pass->start + fraction * (pass->end - pass->start));
+}
+
+static GtContext *
+pass_until (Pass *pass, double end)
+{
+  pass->context.allocate = allocate_for_pass;
+  pass->context.report = pass->whole->report ? report_pass : NULL;
+  pass->start = pass->end;
+  pass->end = end;
+  return &pass->context;
+}
+
+/* Returns whether runs are left for the slabs. */
+static bool
+begin_sharing (Pass *pass, Pushing *pushing)
+{
+  const GtWalk *walk = &pushing->walk;
+  const bool may_take_tiles = !pushing->plan->deterministic;
+
+  if (may_take_tiles && !gt_foresee_landings (pass_until (pass, 0.02), walk, &pushing->foreseen))
+    return false;
+  if (!may_take_tiles || !gt_tiles_beat_slabs (&pushing->foreseen, pushing->workers))
+    return gt_survey_landings (pass_until (pass, 0.4), walk, pushing->first, &pushing->landings);
+
+  return gt_new_landings (pass->whole, walk, &pushing->landings)
+         && gt_for_disjoint_tiles (pass_until (pass, 0.9), &pushing->foreseen, push_tiles, pushing)
+         && has_runs_left (&pushing->landings);
 }
 
 void
-gt_push (GtContext *context, const GtSamplePlan *plan, const GtWalk *first_walk, GtRunVisitor first,
-         const void *data)
+gt_push (GtContext *context, const GtSamplePlan *plan, const GtFirstStage *first)
 {
   const int64_t items = gt_loop_size (&plan->batch), points = items * gt_loop_size (&plan->points);
-  const int64_t layers = plan->rank > 1 ? plan->axes[0].extension.length : 1;
-  const int workers =
-      (int) GT_MIN (gt_parallel_workers (context, points, SHARED_FROM_POINTS), items * layers);
-  const bool may_take_tiles =
-      plan->width > 0 && !plan->deterministic && workers >= TILES_FROM_WORKERS;
   Pushing pushing = {
     .plan = plan,
-    .workers = workers,
-    .layers = layers,
-    .landings.n_tiles = points,
-    .noted_axes = may_take_tiles ? plan->rank : 1,
-    .first_walk = first ? first_walk : &pushing.walk,
     .first = first,
-    .first_data = data,
+    .workers = (int) GT_MIN (gt_parallel_workers (context, points, SHARED_FROM_POINTS),
+                             items * gt_layers (plan)),
+    .layers = gt_layers (plan),
+    .landings.n_tiles = points,
   };
-  Half half = { *context, context, 0 };
+  Pass pass = { .context = *context, .whole = context };
 
-  half.context.allocate = allocate_for_half;
-  half.context.report = context->report ? report_half : NULL;
   if (plan->width > 0)
-    {
-      pushing.walk = gt_plan_walk (plan);
-      pushing.landings.n_tiles = pushing.walk.tiles;
-      if (!survey (&half.context, &pushing))
-        return;
-    }
+    pushing.walk = gt_plan_walk (plan);
 
-  half.start = 0.5;
-  if (may_take_tiles && gt_tiles_beat_slabs (&pushing.landings, workers))
-    gt_for_disjoint_tiles (&half.context, &pushing.landings, push_tile, &pushing);
-  else
-    push_by_slabs (&half.context, pushing);
+  if (plan->width > 0 && pushing.workers == 1)
+    {
+      pass.context.threads = 1;
+      gt_parallel_for (pass_until (&pass, 1), pushing.walk.tiles, pushing.walk.grain, push_tiles,
+                       &pushing);
+    }
+  else if (plan->width == 0 || begin_sharing (&pass, &pushing))
+    push_by_slabs (pass_until (&pass, 1), pushing);
 }

@@ -92,6 +92,7 @@ typedef struct
   const GtWalk *walk;
   int count;
   int64_t number; /* below tiles * runs_per_tile */
+  bool ends_tile;
   int64_t item, first_point;
   int64_t index[GT_TUNED_RANK]; /* of the first point */
   int64_t offsets[GT_LOOP_OPERANDS];
@@ -316,7 +317,14 @@ void gt_vote_run (GtRun *run, int32_t last_window);
 
 void gt_spread_run (GtRun *run, const GtSink *sink);
 
-/* If not NULL, `first` visits and locates each run of `first_walk`, whose plan has the same points.
- * That saves reading the grid once. */
-void gt_push (GtContext *context, const GtSamplePlan *plan, const GtWalk *first_walk,
-              GtRunVisitor first, const void *data);
+/* Something else to do at a push's points. It locates and weighs each run, which saves the push
+ * doing so. */
+typedef struct
+{
+  const GtWalk *walk;
+  GtRunVisitor visit;
+  const void *data;
+} GtFirstStage;
+
+/* `first` may be NULL. */
+void gt_push (GtContext *context, const GtSamplePlan *plan, const GtFirstStage *first);

@@ -139,13 +139,13 @@ go_backward (GtContext *context, const GtSamplePlan *plan)
   if (plan->width == 0)
     {
       read_image (context, &grad);
-      gt_push (context, &push, NULL, NULL, NULL);
+      gt_push (context, &push, NULL);
     }
   else
     {
       const GtReader reader = gt_plan_reader (&grad);
 
-      gt_push (context, &push, &reader.walk, gt_differentiate_run, &reader);
+      gt_push (context, &push, &(GtFirstStage){ &reader.walk, gt_differentiate_run, &reader });
     }
 }
 
@@ -155,7 +155,7 @@ GT_HOT_REAL (gt_cpu_sample) (GtContext *context, const GtSamplePlan *plan)
   if (plan->mode == GT_SAMPLE_BACKWARD)
     go_backward (context, plan);
   else if (plan->mode == GT_SAMPLE_PUSH)
-    gt_push (context, plan, NULL, NULL, NULL);
+    gt_push (context, plan, NULL);
   else
     read_image (context, plan);
 }

@@ -1,7 +1,5 @@
 #include "gtensor/cpu/resample/shares.h"
 
-#include "gtensor/cpu/parallel.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -66,7 +64,8 @@ volume (const GtBox *box)
   return product;
 }
 
-/* How many workers' worth slabs give: each further slab that a run meets adds half its work. */
+/* How many workers' worth slabs give: each further slab that a run meets adds half its work, and
+ * the survey a fifth. */
 static double
 speed_of_slabs (const GtLandings *landings, GtSpan all, int workers)
 {
@@ -80,7 +79,7 @@ speed_of_slabs (const GtLandings *landings, GtSpan all, int workers)
       found += span.high > 0;
     }
   return workers
-         / (1 + 0.5 * workers * thickness / GT_MAX (found, 1) / (double) (all.high - all.low));
+         / (1.2 + 0.5 * workers * thickness / GT_MAX (found, 1) / (double) (all.high - all.low));
 }
 
 bool
@@ -100,7 +99,7 @@ gt_tiles_beat_slabs (const GtLandings *landings, int workers)
 
   /* Boxes placed at random fill about half the room, and the last tiles leave workers idle. */
   const double at_once = GT_MIN (0.5 * volume (&all) * tiles / volumes, workers);
-  return tiles / (tiles / at_once + 1) > 1.1 * speed_of_slabs (landings, all.spans[0], workers);
+  return tiles / (tiles / at_once + 1) > speed_of_slabs (landings, all.spans[0], workers);
 }
 
 /* Tiles */
@@ -114,7 +113,7 @@ typedef struct
 typedef struct
 {
   const GtLandings *landings;
-  GtTileBody body;
+  GtParallelBody body;
   const void *data;
 
   pthread_mutex_t mutex;
@@ -174,7 +173,7 @@ take_tiles (const void *data, int64_t begin, int64_t end, int worker)
       *self = (Worker){ tile, true };
       pthread_mutex_unlock (&claims->mutex);
 
-      claims->body (claims->data, tile);
+      claims->body (claims->data, tile, tile + 1, worker);
 
       pthread_mutex_lock (&claims->mutex);
       self->busy = false;
@@ -183,8 +182,8 @@ take_tiles (const void *data, int64_t begin, int64_t end, int worker)
   pthread_mutex_unlock (&claims->mutex);
 }
 
-void
-gt_for_disjoint_tiles (GtContext *context, const GtLandings *landings, GtTileBody body,
+bool
+gt_for_disjoint_tiles (GtContext *context, const GtLandings *landings, GtParallelBody body,
                        const void *data)
 {
   const int64_t tiles = landings->n_tiles;
@@ -198,21 +197,17 @@ gt_for_disjoint_tiles (GtContext *context, const GtLandings *landings, GtTileBod
     .workers = context->allocate (context, workers * sizeof (Worker) + tiles * sizeof (bool)),
     .n_workers = workers,
   };
-  int64_t steps = 0;
 
   if (!claims.workers)
-    return;
+    return false;
 
   claims.taken = (bool *) (claims.workers + workers);
   for (int worker = 0; worker < workers; worker++)
     claims.workers[worker] = (Worker){ tiles * worker / workers, false };
-  for (int64_t tile = 0; tile < tiles; tile++)
-    {
-      claims.taken[tile] = landings->tiles[tile].spans[0].high == 0;
-      steps += !claims.taken[tile];
-    }
+  memset (claims.taken, false, tiles);
 
-  gt_parallel_for (context, steps, 1, take_tiles, &claims);
+  const bool finished = gt_parallel_for (context, tiles, 1, take_tiles, &claims);
   pthread_cond_destroy (&claims.released);
   pthread_mutex_destroy (&claims.mutex);
+  return finished;
 }

@@ -8,7 +8,7 @@
 
 #pragma once
 
-#include "gtensor/plans/context.h"
+#include "gtensor/cpu/parallel.h"
 #include "gtensor/plans/resample.h"
 
 /* Empty if `high` is 0. */
@@ -48,14 +48,22 @@ gt_widen_box (GtBox *box, const GtBox *other)
     }
 }
 
+GT_INLINE bool
+gt_box_holds (const GtBox *box, const GtBox *other)
+{
+  bool holds = true;
+
+  for (int d = 0; d < GT_TUNED_RANK; d++)
+    holds &= box->spans[d].low <= other->spans[d].low && other->spans[d].high <= box->spans[d].high;
+  return holds || other->spans[0].high == 0;
+}
+
 /* Sets the end of each slab, so that they get equal work. False if the job has failed. */
 bool gt_cut_slabs (GtContext *context, const GtLandings *landings, int64_t layers, int slabs,
                    int64_t *ends);
 
 bool gt_tiles_beat_slabs (const GtLandings *landings, int workers);
 
-typedef void (*GtTileBody) (const void *data, int64_t tile);
-
-/* Runs `body` for each tile that lands anywhere, never at once for two whose boxes overlap. */
-void gt_for_disjoint_tiles (GtContext *context, const GtLandings *landings, GtTileBody body,
+/* gt_parallel_for over single tiles, never at once for two whose boxes overlap. */
+bool gt_for_disjoint_tiles (GtContext *context, const GtLandings *landings, GtParallelBody body,
                             const void *data);

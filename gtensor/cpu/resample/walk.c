@@ -253,6 +253,7 @@ gt_visit_runs (const GtWalk *walk, int64_t begin, int64_t end, GtRunVisitor visi
             run.offsets[operand] = tile.offsets[operand] + point_offset (points, operand, index);
           run.first_point = (index[0] * points->shape[1] + index[1]) * points->shape[2] + index[2];
           run.count = take_run (walk, &tile, index);
+          run.ends_tile = index[0] >= tile.stop[0] || index[1] >= tile.stop[1];
           take_run (walk, &tile, ahead);
           aim_streams (&run, &tile, ahead);
           visit (data, &run);
