@@ -85,6 +85,19 @@ def test_wide_pictures(device, rng, shape, new_shape, dtype):
     reference.assert_close(got, reference.resize(image, new_shape), 1)
 
 
+@pytest.mark.parametrize("order", [1, 3, 4])
+@pytest.mark.parametrize("bound", reference.BOUNDS)
+def test_enlargements_that_reach_past_the_ends(device, rng, order, bound):
+    image, shape = rng.standard_normal((41, 70, 3)).astype(np.float32), (230, 190)
+    steps = np.array([choose(rng, [0.37, -0.55]), 0.45])
+    matrix = np.c_[np.diag(steps), (image.shape[:2] - steps * shape) / 2]
+    settings = {"order": order, "bound": bound, "fill": 2}
+    expected = reference.pull(image, reference.affine_grid(matrix, shape), **settings)
+    for dtype in "float32", "float16":
+        got = gt.warp_affine(on_device(image, device), matrix, shape, dtype=dtype, **settings)
+        reference.assert_close(got, expected)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("shape", [(30, 21, 3), (3, 30, 21), (6, 7, 5, 4)])
 @pytest.mark.parametrize("dtype", ["int16", "float32"])

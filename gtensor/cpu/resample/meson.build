@@ -5,6 +5,7 @@ hot_real_sources += files(
   'bundle.c',
   'bytes.c',
   'elementwise.c',
+  'enlarge.c',
   'filter.c',
   'gradient.c',
   'landing.c',

@@ -1,22 +1,11 @@
-/* Axis-aligned resampling whose columns are enlarged, or hardly shrunk. Each tap of a vector of
- * results then lies within a vector or two of the row, so one permutation brings it into place. */
-
 #include "gtensor/cpu/resample/permute.h"
 
-#include "gtensor/cpu/parallel.h"
-#include "gtensor/cpu/resample/rows.h"
 #include "gtensor/cpu/resample/transpose.h"
-#include "gtensor/math/alpha.h"
 
 enum
 {
-  ROWS = 4,    /* that share the loads of the table */
-  CHUNK = 512, /* results */
-  VECTORS = CHUNK / GT_LANES,
-  SPAN = 2 * CHUNK + 8 * GT_LANES,
-  MOST_TAPS = 8,
+  VECTORS = GT_CHUNK / GT_LANES,
   FEWEST_ROWS = 24, /* that repay the table */
-  GRAIN_ELEMENTS = 1 << 15,
 };
 
 /* What a vector of results takes. */
@@ -28,31 +17,23 @@ typedef struct
 } Entry;
 
 /* The source elements of a chunk of results. */
-typedef struct
+struct GtChunk
 {
   int64_t first;
   int count;
   bool is_wide;        /* whether some places are in a second vector */
   int starts[VECTORS]; /* from `first` */
-} Chunk;
-
-typedef struct
-{
-  const GtSeparablePlan *plan;
-  int64_t rows, length, n_chunks;
-  Chunk *chunks;
-  GtReals *entries;
-} Permuting;
+};
 
 GT_INLINE Entry *
-entry_at (const Permuting *permuting, int64_t vector, int64_t taps)
+entry_at (const GtPermuting *permuting, int64_t vector, int64_t taps)
 {
   return (Entry *) (permuting->entries + vector * (taps + 2));
 }
 
 /* Fills the entry of the results from `first` on, and returns its lowest source element. */
 static int64_t
-fill_entry (const Permuting *permuting, int64_t first, Entry *entry)
+fill_entry (const GtPermuting *permuting, int64_t first, Entry *entry)
 {
   const GtSeparablePlan *plan = permuting->plan;
   int64_t x = first, c = gt_take_digit (&x, plan->inner), elements[GT_LANES], lowest = INT64_MAX;
@@ -70,25 +51,25 @@ fill_entry (const Permuting *permuting, int64_t first, Entry *entry)
         c = 0, x++;
     }
   for (int lane = 0; lane < GT_LANES; lane++)
-    entry->places[lane] = (GtWord) GT_MIN (elements[lane] - lowest, SPAN);
+    entry->places[lane] = (GtWord) GT_MIN (elements[lane] - lowest, GT_CHUNK_SPAN);
   return lowest;
 }
 
 /* False if the chunk's taps are too far apart. */
 static bool
-fill_chunk (const Permuting *permuting, int64_t number)
+fill_chunk (const GtPermuting *permuting, int64_t number)
 {
   const int64_t taps = permuting->plan->columns.taps;
   const int vectors =
-      (int) gt_ceil_div (GT_MIN (permuting->length - number * CHUNK, CHUNK), GT_LANES);
+      (int) gt_ceil_div (GT_MIN (permuting->length - number * GT_CHUNK, GT_CHUNK), GT_LANES);
   int64_t starts[VECTORS], first = INT64_MAX, last = INT64_MIN, furthest = 0;
-  Chunk *chunk = &permuting->chunks[number];
+  GtChunk *chunk = &permuting->chunks[number];
 
   for (int v = 0; v < vectors; v++)
     {
       Entry *entry = entry_at (permuting, number * VECTORS + v, taps);
 
-      starts[v] = fill_entry (permuting, number * CHUNK + (int64_t) v * GT_LANES, entry);
+      starts[v] = fill_entry (permuting, number * GT_CHUNK + (int64_t) v * GT_LANES, entry);
       first = GT_MIN (first, starts[v]);
       for (int lane = 0; lane < GT_LANES; lane++)
         {
@@ -99,18 +80,15 @@ fill_chunk (const Permuting *permuting, int64_t number)
 
   const int64_t count = last + (taps - 1) * permuting->plan->inner + 1 - first;
   chunk->first = first;
-  chunk->count = (int) GT_MIN (count, SPAN);
+  chunk->count = (int) GT_MIN (count, GT_CHUNK_SPAN);
   chunk->is_wide = furthest >= GT_LANES;
   for (int v = 0; v < vectors; v++)
-    chunk->starts[v] = (int) GT_MIN (starts[v] - first, SPAN);
-  return furthest < 2 * GT_LANES && count <= SPAN;
+    chunk->starts[v] = (int) GT_MIN (starts[v] - first, GT_CHUNK_SPAN);
+  return furthest < 2 * GT_LANES && count <= GT_CHUNK_SPAN;
 }
 
-/* Permutations load up to two vectors beyond the samples that they use. */
-typedef GtReal Span[SPAN + 3 * GT_LANES];
-
 static void
-load_span (const GtSeparablePlan *plan, const GtRowSum *sum, const Chunk *chunk, GtReal *span)
+load_span (const GtSeparablePlan *plan, const GtRowSum *sum, const GtChunk *chunk, GtReal *span)
 {
   const int64_t length = plan->columns.extension.length * plan->inner;
   const bool inside = chunk->first >= 0 && chunk->first < length;
@@ -127,38 +105,38 @@ load_span (const GtSeparablePlan *plan, const GtRowSum *sum, const Chunk *chunk,
 }
 
 GT_INLINE void
-sum_taps (const Permuting *permuting, int64_t number, int vectors, int64_t taps, bool wide,
-          const Span *spans, GtReal *const *sums)
+sum_taps (const GtPermuting *permuting, int64_t number, int vectors, int64_t taps, bool wide,
+          const GtRowSpan *spans, GtReal *const *sums)
 {
-  const Chunk *chunk = &permuting->chunks[number];
+  const GtChunk *chunk = &permuting->chunks[number];
   const int64_t inner = permuting->plan->inner;
 
   for (int v = 0; v < vectors; v++)
     {
       const Entry *entry = entry_at (permuting, number * VECTORS + v, taps);
       const GtWords places = entry->places;
-      GtReals totals[ROWS];
+      GtReals totals[GT_PERMUTED_ROWS];
 
-      GT_UNROLLED_FOR (r, ROWS)
+      GT_UNROLLED_FOR (r, GT_PERMUTED_ROWS)
         totals[r] = entry->fill;
       for (int64_t k = 0, start = chunk->starts[v]; k < taps; k++, start += inner)
         {
           const GtReals weights = entry->weights[k];
 
-          GT_UNROLLED_FOR (r, ROWS)
+          GT_UNROLLED_FOR (r, GT_PERMUTED_ROWS)
             totals[r] += weights * gt_permute (&spans[r][start], places, wide, weights);
         }
-      GT_UNROLLED_FOR (r, ROWS)
+      GT_UNROLLED_FOR (r, GT_PERMUTED_ROWS)
         {
-          __builtin_prefetch (&sums[r][v * GT_LANES + CHUNK], 0, 2);
+          __builtin_prefetch (&sums[r][v * GT_LANES + GT_CHUNK], 0, 2);
           ((GtReals *) sums[r])[v] = totals[r];
         }
     }
 }
 
 GT_INLINE void
-sum_chunk (const Permuting *permuting, int64_t number, int vectors, bool wide, const Span *spans,
-           GtReal *const *sums)
+sum_chunk (const GtPermuting *permuting, int64_t number, int vectors, bool wide,
+           const GtRowSpan *spans, GtReal *const *sums)
 {
   const int64_t taps = permuting->plan->columns.taps;
 
@@ -170,86 +148,51 @@ sum_chunk (const Permuting *permuting, int64_t number, int vectors, bool wide, c
     sum_taps (permuting, number, vectors, taps, wide, spans, sums);
 }
 
-static void
-resample_chunks (const void *data, int64_t begin, int64_t end, int worker)
+void
+gt_permute_rows (const GtPermuting *permuting, int64_t number, const GtRowSum *rows, int n_rows,
+                 GtRowSpan *spans, GtReal *const *sums)
 {
-  const Permuting *permuting = data;
-  const GtSeparablePlan *plan = permuting->plan;
-  Span spans[ROWS] GT_ALIGNED;
-  GtReal buffers[ROWS][CHUNK] GT_ALIGNED;
-  GtRowSum rows[ROWS];
+  const int vectors = (int) gt_ceil_div (gt_chunk_length (permuting, number), GT_LANES);
 
-  memset (spans, 0, sizeof spans);
-  for (int64_t step = begin; step < end; step++)
-    {
-      int64_t group = step, number = gt_take_digit (&group, permuting->n_chunks);
-      const int n_rows = (int) GT_MIN (permuting->rows - group * ROWS, ROWS);
-      const int count = (int) GT_MIN (permuting->length - number * CHUNK, CHUNK);
-      const int vectors = (int) gt_ceil_div (count, GT_LANES);
-      const bool in_place = plan->target_dtype == GT_REAL_DTYPE && count % GT_LANES == 0;
-      GtReal *sums[ROWS];
-
-      for (int r = 0; r < ROWS; r++)
-        sums[r] = buffers[r];
-      for (int r = 0; r < n_rows; r++)
-        {
-          if (step == begin || number == 0)
-            gt_start_row_sum (plan, group * ROWS + r, &rows[r]);
-          if (in_place)
-            sums[r] = (GtReal *) gt_row_address (plan, &rows[r], number * CHUNK);
-          load_span (plan, &rows[r], &permuting->chunks[number], spans[r]);
-        }
-
-      if (permuting->chunks[number].is_wide)
-        sum_chunk (permuting, number, vectors, true, spans, sums);
-      else
-        sum_chunk (permuting, number, vectors, false, spans, sums);
-
-      for (int r = 0; r < n_rows; r++)
-        {
-          if (plan->weighs_alpha)
-            gt_weigh_rgba (plan->alpha, true, sums[r], count / GT_RGBA, 1);
-          if (!in_place)
-            gt_store_row (plan, &rows[r], number * CHUNK, count, sums[r]);
-        }
-    }
+  for (int r = 0; r < n_rows; r++)
+    load_span (permuting->plan, &rows[r], &permuting->chunks[number], spans[r]);
+  if (permuting->chunks[number].is_wide)
+    sum_chunk (permuting, number, vectors, true, spans, sums);
+  else
+    sum_chunk (permuting, number, vectors, false, spans, sums);
 }
 
 static bool
-may_suit (const Permuting *permuting)
+may_suit (const GtPermuting *permuting)
 {
   const GtSeparablePlan *plan = permuting->plan;
 
-  return GT_CAN_PERMUTE && plan->columns.taps > 0 && plan->columns.taps <= MOST_TAPS
+  return GT_CAN_PERMUTE && plan->columns.taps > 0 && plan->columns.taps <= GT_MOST_PERMUTED_TAPS
          && permuting->rows >= FEWEST_ROWS && plan->inner <= GT_LANES
          && fabs (plan->columns.step) < 2;
 }
 
 bool
-gt_permute_columns (GtContext *context, const GtSeparablePlan *plan)
+gt_plan_permuting (GtContext *context, const GtSeparablePlan *plan, GtPermuting *permuting)
 {
   const int64_t length = plan->columns.target_length * plan->inner;
-  Permuting permuting = { .plan = plan,
-                          .rows = gt_count_output_rows (plan),
-                          .length = length,
-                          .n_chunks = gt_ceil_div (length, CHUNK) };
+  const int64_t size = gt_ceil_div (length, GT_LANES) * (plan->columns.taps + 2);
 
-  if (!may_suit (&permuting))
+  *permuting = (GtPermuting){ .plan = plan,
+                              .rows = gt_count_output_rows (plan),
+                              .length = length,
+                              .n_chunks = gt_ceil_div (length, GT_CHUNK) };
+  if (!may_suit (permuting))
     return false;
 
-  const int64_t size = gt_ceil_div (length, GT_LANES) * (plan->columns.taps + 2);
-  permuting.entries =
-      context->allocate (context, size * sizeof (GtReals) + permuting.n_chunks * sizeof (Chunk));
-  if (!permuting.entries)
+  permuting->entries =
+      context->allocate (context, size * sizeof (GtReals) + permuting->n_chunks * sizeof (GtChunk));
+  if (!permuting->entries)
     return true;
 
-  permuting.chunks = (Chunk *) (permuting.entries + size);
-  for (int64_t number = 0; number < permuting.n_chunks; number++)
-    if (!fill_chunk (&permuting, number))
+  permuting->chunks = (GtChunk *) (permuting->entries + size);
+  for (int64_t number = 0; number < permuting->n_chunks; number++)
+    if (!fill_chunk (permuting, number))
       return false;
-
-  gt_parallel_for (context, gt_ceil_div (permuting.rows, ROWS) * permuting.n_chunks,
-                   gt_ceil_div (GRAIN_ELEMENTS, ROWS * GT_MIN (length, CHUNK)), resample_chunks,
-                   &permuting);
   return true;
 }

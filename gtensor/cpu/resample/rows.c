@@ -42,9 +42,9 @@ list_more_terms (const GtSeparablePlan *plan, const GtOutputRow *row, GtTerms *t
 }
 
 void
-gt_start_row_sum (const GtSeparablePlan *plan, int64_t index, GtRowSum *sum)
+gt_start_row_sum (const GtSeparablePlan *plan, GtOutputRow row, GtRowSum *sum)
 {
-  sum->row = gt_output_row (plan, index);
+  sum->row = row;
   sum->fill = gt_row_fill (plan, &sum->row);
   sum->terms.z = sum->terms.y = 0;
   list_more_terms (plan, &sum->row, &sum->terms);
@@ -164,8 +164,8 @@ gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int
 }
 
 void
-gt_store_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
+gt_store_row (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first, int count,
               const GtReal *results)
 {
-  gt_store_run (results, plan->target_dtype, gt_row_address (plan, sum, first), 1, count, true);
+  gt_store_run (results, plan->target_dtype, gt_row_address (plan, row, first), 1, count, true);
 }

@@ -24,22 +24,21 @@ typedef struct
 } GtRowSum;
 
 GT_INLINE char *
-gt_row_address (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t element)
+gt_row_address (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t element)
 {
-  return (char *) plan->target + (sum->row.target + element) * gt_dtype_size (plan->target_dtype);
+  return (char *) plan->target + (row->target + element) * gt_dtype_size (plan->target_dtype);
 }
 
 #define gt_start_row_sum GT_HOT_REAL (gt_start_row_sum)
 #define gt_sum_row GT_HOT_REAL (gt_sum_row)
 #define gt_store_row GT_HOT_REAL (gt_store_row)
 
-/* Sets up output row number `index`. */
-void gt_start_row_sum (const GtSeparablePlan *plan, int64_t index, GtRowSum *sum);
+void gt_start_row_sum (const GtSeparablePlan *plan, GtOutputRow row, GtRowSum *sum);
 
 /* Computes up to GT_PIECE elements of the sum, from element `first` on. */
 void gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
                  GtReal *piece);
 
 /* Rounds `count` results into the output row, from element `first` on. */
-void gt_store_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
+void gt_store_row (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first, int count,
                    const GtReal *results);

@@ -3,9 +3,9 @@
  * leaves the cache. */
 
 #include "gtensor/cpu/parallel.h"
+#include "gtensor/cpu/resample/enlarge.h"
 #include "gtensor/cpu/resample/hot.h"
 #include "gtensor/cpu/resample/nearest.h"
-#include "gtensor/cpu/resample/permute.h"
 #include "gtensor/cpu/resample/rows.h"
 #include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
@@ -50,13 +50,13 @@ resample_rows (const void *data, int64_t begin, int64_t end, int worker)
           continue;
         }
 
-      gt_start_row_sum (plan, number, &sum);
+      gt_start_row_sum (plan, gt_output_row (plan, number), &sum);
       for (; first < stop; first += GT_PIECE)
         {
           const int count = (int) GT_MIN (stop - first, GT_PIECE);
 
           gt_sum_row (plan, &sum, first, count, piece);
-          gt_store_row (plan, &sum, first, count, piece);
+          gt_store_row (plan, &sum.row, first, count, piece);
         }
     }
 }
@@ -203,7 +203,7 @@ store_sums (const GtSeparablePlan *plan, Strip *strip, GtReals *sums, int64_t fi
   gt_lanes_to_rows (strip->pieces, (const GtReal *) sums, GT_LANES, vectors);
   for (int lane = 0; lane < strip->count; lane++)
     {
-      char *target = gt_row_address (plan, &strip->rows[lane], first);
+      char *target = gt_row_address (plan, &strip->rows[lane].row, first);
 
       for (int line = 0; line < bytes; line += GT_CACHE_LINE)
         __builtin_prefetch (target + bytes + line, 0, 2);
@@ -252,7 +252,7 @@ resample_strips (const void *data, int64_t begin, int64_t end, int worker)
 
       strip.count = (int) GT_MIN (resampling->rows - number * GT_LANES, GT_LANES);
       for (int lane = 0; lane < strip.count && (step == begin || first == 0); lane++)
-        gt_start_row_sum (plan, number * GT_LANES + lane, &strip.rows[lane]);
+        gt_start_row_sum (plan, gt_output_row (plan, number * GT_LANES + lane), &strip.rows[lane]);
       resample_chunk (plan, &strip, first,
                       GT_MIN (first + resampling->chunk, plan->columns.target_length),
                       resampling->spans + worker * (SPAN + 2 * GT_LANES));
@@ -306,6 +306,6 @@ GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *given
     return;
   if (gt_plan_only_picks (&plan))
     gt_pick_rows (context, &plan);
-  else if (!gt_permute_columns (context, &plan))
+  else if (!gt_enlarge (context, &plan))
     apply_tables (context, &plan);
 }
