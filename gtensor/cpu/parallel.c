@@ -103,7 +103,8 @@ take_pieces (Work *work, Share *share, int worker)
         return;
       work->body (work->data, begin, end, worker);
 
-      const int64_t done = context->report ? work->done += end - begin : 0;
+      const int64_t done =
+          context->report ? atomic_fetch_add (&work->done, end - begin) + end - begin : 0;
       if (worker == 0 && context->report
           && !context->report (context, (double) done / (double) work->steps))
         work->cancelled = true;
