@@ -200,7 +200,7 @@ static void
 split_rows (GtRun *run, int axes, const Coordinates *coordinates, bool in_doubles)
 {
   for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
-    if (in_doubles)
+    if (in_doubles && GT_REAL_BITS == 32)
       WITH_SHAPE (axes, run->walk->is_linear, split_row, true, run, row, coordinates);
     else
       WITH_SHAPE (axes, run->walk->is_linear, split_row, false, run, row, coordinates);
@@ -375,9 +375,11 @@ locate_in_grid (GtRun *run, int axes, bool in_doubles)
   split_rows (run, axes, &coordinates, in_doubles);
 }
 
-GT_INLINE void
-repeat_last_point (int axes, bool linear, GtRun *run)
+static void
+repeat_last_point (GtRun *run, int given_axes)
 {
+  const int axes = GT_MIN (given_axes, GT_TUNED_RANK);
+  const bool linear = run->walk->is_linear && axes > 1;
   const Frame frame = frame_of (run->walk, axes);
   const int count = run->count;
   Points points;
@@ -407,5 +409,5 @@ gt_locate_run (GtRun *run, int axes)
     locate_in_grid (run, axes, false);
 
   if (run->count % GT_PACKET)
-    WITH_SHAPE (axes, run->walk->is_linear, repeat_last_point, run);
+    repeat_last_point (run, axes);
 }
