@@ -118,6 +118,15 @@ store_rows (const Totalling *work, GtReduction how, int64_t channels, GtensorDty
     }
 }
 
+/* Inlined into each tuned case, this would be most of the file's compile time. */
+GT_OUTLINE void
+store_any_rows (const Totalling *work, int64_t first, int64_t end)
+{
+  const GtTotalPlan *plan = &work->plan;
+
+  store_rows (work, gt_reduction_of (plan), plan->channels, plan->result_dtype, first, end);
+}
+
 #define FOR_BLOCKS_OF_PART(work, part, first, end)                                                 \
   for (int64_t first = 0, end;                                                                     \
        end = GT_MIN (first + ROWS_PER_BLOCK, (work)->plan.n_rows), first < end; first = end)       \
@@ -139,7 +148,7 @@ total_part (const Totalling *work, GtReduction how, int64_t channels, uint32_t p
     if (plan->result_dtype == GTENSOR_DTYPE_FLOAT32)
       store_rows (work, how, channels, GTENSOR_DTYPE_FLOAT32, first, end);
     else
-      store_rows (work, how, channels, plan->result_dtype, first, end);
+      store_any_rows (work, first, end);
   }
 }
 

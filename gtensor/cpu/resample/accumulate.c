@@ -367,7 +367,7 @@ gt_choose_accumulator (const GtWalk *walk)
       plan->image_channel_stride == 1
       && (plan->mode == GT_SAMPLE_PULL || (plan->gradient && plan->channels > GT_MAX_PLANES));
   const GtAccumulator linear = plan->width == 2 ? gt_choose_linear (walk) : (GtAccumulator){ 0 };
-  const GtAccumulator bytes = gt_choose_bytes (walk);
+  const GtAccumulator bytes = gt_choose_fixed_point (walk);
 
   if (bytes.interpolate)
     return bytes;

@@ -5,7 +5,7 @@
 #include "gtensor/cpu/resample/run.h"
 
 #define gt_choose_accumulator GT_HOT_REAL (gt_choose_accumulator)
-#define gt_choose_bytes GT_HOT_REAL (gt_choose_bytes)
+#define gt_choose_fixed_point GT_HOT_REAL (gt_choose_fixed_point)
 #define gt_choose_linear GT_HOT_REAL (gt_choose_linear)
 #define gt_sum_tap_by_tap GT_HOT_REAL (gt_sum_tap_by_tap)
 
@@ -28,7 +28,7 @@ typedef struct
 } GtAccumulator;
 
 GtAccumulator gt_choose_accumulator (const GtWalk *walk);
-GtAccumulator gt_choose_bytes (const GtWalk *walk);
+GtAccumulator gt_choose_fixed_point (const GtWalk *walk);
 GtAccumulator gt_choose_linear (const GtWalk *walk);
 
 /* For one channel of any dtype and strides. */

@@ -261,7 +261,7 @@ interpolate (GtRun *run)
 }
 
 GtAccumulator
-gt_choose_bytes (const GtWalk *walk)
+gt_choose_fixed_point (const GtWalk *walk)
 {
   const GtSamplePlan *plan = walk->plan;
   const int channels = walk->strides.column;
@@ -281,7 +281,7 @@ gt_choose_bytes (const GtWalk *walk)
 #else
 
 GtAccumulator
-gt_choose_bytes (const GtWalk *walk)
+gt_choose_fixed_point (const GtWalk *walk)
 {
   return (GtAccumulator){ 0 };
 }
