@@ -83,6 +83,17 @@ def test_threads_that_take_whole_tiles_lose_no_sum(rng, shape, order, swing, bou
         reference.assert_close(gt.push(values, grid, shape, **settings), expected)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(40, 50, 33), (300, 270)])
+def test_deterministic_sums_do_not_depend_on_where_slabs_end(rng, shape, dtype):
+    grid = np.moveaxis(np.indices(shape), 0, -1) + rng.uniform(-1, 1, (*shape, len(shape)))
+    values, results = rng.standard_normal(shape).astype(dtype), []
+    for count in 1, 2, 5:
+        with thread_count(count):
+            results.append(gt.push(values, grid, shape, deterministic=True).numpy())
+        np.testing.assert_array_equal(results[-1], results[0])
+
+
 @pytest.mark.parametrize("threads", [1, 2, 7])
 @pytest.mark.parametrize("shape", [(60, 200, 33), (900, 600)])
 def test_points_that_stray_far_from_their_tile_are_pushed_once(rng, shape, threads):

@@ -101,6 +101,32 @@ add_strip (GtReal *reals, int length, const Strip *strip, GtReal factor)
     reals[length - 1] += strip->one * factor;
 }
 
+/* Adds a pair at each of the four taps of two linear axes. Some processors make a load wait for the
+ * stores before it, so all the loads go first. It must round as add_strip does. */
+GT_INLINE void
+add_cube (const GtRun *run, int64_t i, GtReal *window, const int64_t *strides, Pair pair)
+{
+  const GtReal upper = run->weights[1][0][i], lower = run->weights[1][1][i];
+  const GtQuad twice = __builtin_shufflevector (pair, pair, 0, 1, 0, 1);
+  GtQuad sums[2];
+
+  GT_UNROLLED_FOR (z, 2)
+    {
+      const GtReal *plane = window + z * strides[0];
+
+      sums[z] = __builtin_shufflevector (*(const Pair *) plane,
+                                         *(const Pair *) (plane + strides[1]), 0, 1, 2, 3)
+                + twice * run->weights[0][z][i] * (GtQuad){ upper, upper, lower, lower };
+    }
+  GT_UNROLLED_FOR (z, 2)
+    {
+      GtReal *plane = window + z * strides[0];
+
+      *(Pair *) plane = __builtin_shufflevector (sums[z], sums[z], 0, 1);
+      *(Pair *) (plane + strides[1]) = __builtin_shufflevector (sums[z], sums[z], 2, 3);
+    }
+}
+
 /* Adds a strip of each point, weighted, at each tap along the first `axes` axes. The strip is a row
  * of the window if the rows are dense, or else some channels. */
 GT_INLINE void
@@ -123,6 +149,12 @@ add_strips (const Spreading *spreading, GtReal *image, const GtReal *strips, int
           const int64_t i = spreading->points[n];
           GtReal inner[2][GT_MAX_TAPS];
           int64_t offset = run->windows[i];
+
+          if (owns_all && axes == 2 && width == 2 && length == 2)
+            {
+              add_cube (run, i, image + offset, strides, *(const Pair *) (strips + i * pitch));
+              continue;
+            }
 
           GT_UNROLLED_FOR (d, 2)
             GT_UNROLLED_FOR (k, width)
