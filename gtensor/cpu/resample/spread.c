@@ -106,24 +106,25 @@ add_strip (GtReal *reals, int length, const Strip *strip, GtReal factor)
 GT_INLINE void
 add_cube (const GtRun *run, int64_t i, GtReal *window, const int64_t *strides, Pair pair)
 {
-  const GtReal upper = run->weights[1][0][i], lower = run->weights[1][1][i];
-  const GtQuad twice = __builtin_shufflevector (pair, pair, 0, 1, 0, 1);
+  const GtReal near = run->weights[0][0][i], far = run->weights[0][1][i];
+  const GtQuad shares =
+      (GtQuad){ pair[0], pair[1], pair[0], pair[1] } * (GtQuad){ near, near, far, far };
   GtQuad sums[2];
 
-  GT_UNROLLED_FOR (z, 2)
+  GT_UNROLLED_FOR (y, 2)
     {
-      const GtReal *plane = window + z * strides[0];
+      const GtReal *row = window + y * strides[1];
 
-      sums[z] = __builtin_shufflevector (*(const Pair *) plane,
-                                         *(const Pair *) (plane + strides[1]), 0, 1, 2, 3)
-                + twice * run->weights[0][z][i] * (GtQuad){ upper, upper, lower, lower };
+      sums[y] = __builtin_shufflevector (*(const Pair *) row, *(const Pair *) (row + strides[0]), 0,
+                                         1, 2, 3)
+                + shares * run->weights[1][y][i];
     }
-  GT_UNROLLED_FOR (z, 2)
+  GT_UNROLLED_FOR (y, 2)
     {
-      GtReal *plane = window + z * strides[0];
+      GtReal *row = window + y * strides[1];
 
-      *(Pair *) plane = __builtin_shufflevector (sums[z], sums[z], 0, 1);
-      *(Pair *) (plane + strides[1]) = __builtin_shufflevector (sums[z], sums[z], 2, 3);
+      *(Pair *) row = __builtin_shufflevector (sums[y], sums[y], 0, 1);
+      *(Pair *) (row + strides[0]) = __builtin_shufflevector (sums[y], sums[y], 2, 3);
     }
 }
 
