@@ -1,6 +1,7 @@
 """Writes saved results into docs/performance.md and draws its chart.
 
-Files from one machine are merged, and a later one's figures replace an earlier one's.
+Files from one machine are merged. Where they repeat a case, gtensor and each peer keep their
+shortest time; of any other measurement, the last stands.
 """
 
 from __future__ import annotations
@@ -8,13 +9,27 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from . import chart, markdown
-from .results import FAR_FROM_NEIGHBOUR, TIE, Results, load
+from .results import FAR_FROM_NEIGHBOUR, TIE, Results, Timing, load
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 GENERATED = re.compile(r"(<!-- benchmarks.report writes from here on. -->\n).*", re.DOTALL)
+
+
+def least_disturbed(timings: Iterable[Timing]) -> list[Timing]:
+    best: dict[str, Timing] = {}
+    for timing in timings:
+        known = best.get(timing.name, timing)
+        peers = {
+            name: min(seconds, known.peers.get(name, seconds))
+            for name, seconds in (known.peers | timing.peers).items()
+        }
+        faster = min(known, timing, key=lambda each: each.ours)
+        best[timing.name] = replace(faster, peers=peers, floor=min(known.floor, timing.floor))
+    return list(best.values())
 
 
 def merged(paths: Iterable[Path]) -> list[Results]:
@@ -22,7 +37,8 @@ def merged(paths: Iterable[Path]) -> list[Results]:
     for results in (results for path in paths for results in load(path)):
         known = machines.setdefault(results.hardware, results)
         known.versions |= results.versions
-        known.timings = list({t.name: t for t in known.timings + results.timings}.values())
+        known.copy_rate = max(known.copy_rate, results.copy_rate)
+        known.timings = least_disturbed(known.timings + results.timings)
         known.tables = list({t.title: t for t in known.tables + results.tables}.values())
     return list(machines.values())
 
