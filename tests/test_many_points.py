@@ -93,6 +93,11 @@ def test_deterministic_sums_do_not_depend_on_where_slabs_end(rng, shape, dtype):
             results.append(gt.push(values, grid, shape, deterministic=True).numpy())
         np.testing.assert_array_equal(results[-1], results[0])
 
+    for count in 1, 2:
+        with thread_count(count):
+            by_image, _ = gt.backward(values, grid, values, fill=2, deterministic=True)
+        np.testing.assert_array_equal(by_image.numpy(), results[0])
+
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
 @pytest.mark.parametrize("shape", [(60, 200, 33), (900, 600)])

@@ -308,7 +308,8 @@ gt_push (GtContext *context, const GtSamplePlan *plan, const GtFirstStage *first
   if (plan->width > 0)
     pushing.walk = gt_plan_walk (plan);
 
-  if (plan->width > 0 && pushing.workers == 1)
+  /* A first stage can make strays of its own, which are added in another order. */
+  if (plan->width > 0 && pushing.workers == 1 && !(first && plan->deterministic))
     {
       pass.context.threads = 1;
       gt_parallel_for (pass_until (&pass, 1), pushing.walk.tiles, pushing.walk.grain, push_tiles,
