@@ -199,6 +199,7 @@ split_row (int axes, bool linear, bool in_doubles, GtRun *run, Row row,
 static void
 split_rows (GtRun *run, int axes, const Coordinates *coordinates, bool in_doubles)
 {
+  /* Where reals are doubles, one copy serves both. */
   for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
     if (in_doubles && GT_REAL_BITS == 32)
       WITH_SHAPE (axes, run->walk->is_linear, split_row, true, run, row, coordinates);

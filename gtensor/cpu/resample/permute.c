@@ -60,8 +60,7 @@ static bool
 fill_chunk (const GtPermuting *permuting, int64_t number)
 {
   const int64_t taps = permuting->plan->columns.taps;
-  const int vectors =
-      (int) gt_ceil_div (GT_MIN (permuting->length - number * GT_CHUNK, GT_CHUNK), GT_LANES);
+  const int vectors = (int) gt_ceil_div (gt_chunk_length (permuting, number), GT_LANES);
   int64_t starts[VECTORS], first = INT64_MAX, last = INT64_MIN, furthest = 0;
   GtChunk *chunk = &permuting->chunks[number];
 

@@ -22,7 +22,6 @@ typedef struct
   GtWalk walk;
   const GtFirstStage *first;
   int workers;
-  int64_t layers; /* of one image */
 
   GtLandings foreseen;
   GtLandings landings; /* of the runs that are left to slabs */
@@ -45,8 +44,8 @@ layer_offset (const Pushing *pushing, int64_t layer)
 {
   const GtSamplePlan *plan = pushing->plan;
 
-  return layer / pushing->layers * (plan->image_size / gt_loop_size (&plan->batch))
-         + layer % pushing->layers * plan->axes[0].stride;
+  return layer / gt_layers (plan) * (plan->image_size / gt_loop_size (&plan->batch))
+         + layer % gt_layers (plan) * plan->axes[0].stride;
 }
 
 static Visit
@@ -103,7 +102,7 @@ static void
 push_tiles (const void *data, int64_t begin, int64_t end, int worker)
 {
   const Pushing *pushing = data;
-  const GtSpan all = { 0, gt_loop_size (&pushing->plan->batch) * pushing->layers };
+  const GtSpan all = { 0, gt_loop_size (&pushing->plan->batch) * gt_layers (pushing->plan) };
   const Visit visit = begin_visit (pushing, all, NULL);
 
   gt_visit_runs (pushing->first ? pushing->first->walk : &pushing->walk, begin, end, push_whole_run,
@@ -127,7 +126,7 @@ static void
 drop_foreign_packets (const Visit *visit, GtRun *run)
 {
   const GtSamplePlan *plan = run->walk->plan;
-  const int64_t before = run->item * visit->pushing->layers;
+  const int64_t before = run->item * gt_layers (plan);
   const int32_t first_inner = plan->axes[0].first_inner, last_inner = plan->axes[0].last_inner;
   const int32_t low = (int32_t) GT_MAX (visit->layers.low - before, 0) - plan->width;
   const int32_t high = (int32_t) GT_MIN (visit->layers.high - before, INT32_MAX);
@@ -223,7 +222,7 @@ push_in_rounds (GtContext *context, Pushing *pushing)
 static void
 push_by_slabs (GtContext *context, Pushing pushing)
 {
-  const int64_t layers = gt_loop_size (&pushing.plan->batch) * pushing.layers;
+  const int64_t layers = gt_loop_size (&pushing.plan->batch) * gt_layers (pushing.plan);
   const int slabs = pushing.workers;
   int64_t only_end;
   Progress only;
@@ -300,7 +299,6 @@ gt_push (GtContext *context, const GtSamplePlan *plan, const GtFirstStage *first
     .first = first,
     .workers = (int) GT_MIN (gt_parallel_workers (context, points, SHARED_FROM_POINTS),
                              items * gt_layers (plan)),
-    .layers = gt_layers (plan),
     .landings.n_tiles = points,
   };
   Pass pass = { .context = *context, .whole = context };

@@ -245,7 +245,7 @@ gt_visit_runs (const GtWalk *walk, int64_t begin, int64_t end, GtRunVisitor visi
       run.item = tile.item;
       run.image_lead = estimate_lead (walk, &tile) * walk->image_size;
       run.number = number * walk->runs_per_tile;
-      for (; index[0] < tile.stop[0] && index[1] < tile.stop[1]; run.number++)
+      for (run.ends_tile = false; !run.ends_tile; run.number++)
         {
           GT_UNROLLED_FOR (loop, GT_TUNED_RANK)
             run.index[loop] = index[loop];
