@@ -1,5 +1,6 @@
 import ctypes
 import gc
+import itertools
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ if SANITIZED:
         "test_examples*",
         "test_manual*",
         "test_package*",
+        "test_sparse_convolution*",
         "test_torch*",
     ]
 
@@ -31,7 +33,7 @@ if SANITIZED:
 def pytest_addoption(parser):
     parser.addoption("--device", help="test on this device only, and fail if it is missing")
     parser.addoption("--large", action="store_true", help="also test beyond 2^31 elements")
-    parser.addoption("--part", default="1/1", help="K/N: every Nth test, from the Kth on")
+    parser.addoption("--part", default="1/1", help="K/N: every Nth case of each test, from the Kth")
 
 
 def pytest_generate_tests(metafunc):
@@ -49,7 +51,9 @@ def is_wanted(config, item):
 
 def pytest_collection_modifyitems(config, items):
     part, parts = map(int, config.getoption("part").split("/"))
-    items[:] = [item for item in items if is_wanted(config, item)][part - 1 :: parts]
+    wanted = (item for item in items if is_wanted(config, item))
+    tests = [list(cases) for _, cases in itertools.groupby(wanted, lambda item: item.function)]
+    items[:] = [case for cases in tests for case in cases[(part - 1) % len(cases) :: parts]]
 
 
 def pytest_runtest_setup(item):

@@ -16,22 +16,32 @@ def spline(order, x, derivative=False):
     return np.where(x < (order + 1) / 2, values, 0)
 
 
+def fold(taps, n, bound):
+    """Which of n samples the bound puts at each tap, and the sign that it gets, or 0 for none."""
+    own = np.arange(1, n + 1)  # counted from 1, so that the number can carry the sign
+    if bound == "replicate":
+        picked = own[np.clip(taps, 0, n - 1)]
+    elif bound == "zero":
+        picked = np.r_[0, own, 0][np.clip(taps, -1, n) + 1]
+    else:
+        mirrored = {
+            "dct1": own[-2:0:-1],
+            "dct2": own[::-1],
+            "dst1": np.r_[0, -own[::-1], 0],
+            "dst2": -own[::-1],
+            "dft": own[:0],
+        }
+        period = np.r_[own, mirrored[bound]]
+        picked = period[taps % len(period)]
+    return np.abs(picked) - 1, np.sign(picked)
+
+
 def extend(taps, n, bound):
     """A row for each tap that picks, from n samples, what the bound puts there."""
-    eye, zero = np.eye(n), np.zeros((1, n))
-    if bound == "replicate":
-        return eye[np.clip(taps, 0, n - 1)]
-    if bound == "zero":
-        return np.vstack([zero, eye, zero])[np.clip(taps, -1, n) + 1]
-    mirrored = {
-        "dct1": [eye[-2:0:-1]],
-        "dct2": [eye[::-1]],
-        "dst1": [zero, -eye[::-1], zero],
-        "dst2": [-eye[::-1]],
-        "dft": [],
-    }
-    period = np.vstack([eye, *mirrored[bound]])
-    return period[taps % len(period)]
+    samples, signs = fold(taps, n, bound)
+    rows = np.zeros((*np.shape(taps), n))
+    np.put_along_axis(rows, samples[..., None], signs[..., None], -1)
+    return rows
 
 
 @functools.cache

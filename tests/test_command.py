@@ -274,7 +274,9 @@ def test_long_work_shows_a_bar_and_an_interrupt_leaves_nothing(volume):
     arguments = ["resample", "in.nii.gz", "out.nii", *options, "--transform", write_transform(turn)]
     screen, terminal = os.openpty()
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    with subprocess.Popen([COMMAND, *arguments], stderr=terminal, env=environment) as process:
+    # A shell's background jobs, and so the tests, may inherit an ignored SIGINT.
+    command = ["env", "--default-signal=INT", COMMAND, *arguments]
+    with subprocess.Popen(command, stderr=terminal, env=environment) as process:
         os.close(terminal)
         shown = os.read(screen, 100)
         process.send_signal(signal.SIGINT)

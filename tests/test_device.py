@@ -1,5 +1,5 @@
 import pytest
-from support import run_python, thread_count
+from support import SANITIZED, run_python, thread_count
 
 import gtensor as gt
 
@@ -26,6 +26,7 @@ print("numpy" in sys.modules, "gtensor-1-cuda" in open("/proc/self/maps").read()
     assert run_python(code) == "False False"
 
 
+@pytest.mark.skipif(SANITIZED, reason="that build has one instruction set")
 def test_instruction_set_can_be_limited():
     code = "import gtensor; print(gtensor.device('cpu').get_description())"
     assert run_python(code, GTENSOR_ISA="baseline").endswith("baseline")

@@ -166,6 +166,21 @@ def test_offsets_beyond_32_bits(rng, order, flip):
             reference.assert_close(operation(vast[::flip], grid, **settings), expected, 255)
 
 
+def bilinear(image, grid, bound, domain, fill):
+    """reference.pull of a picture, whose dense matrices would take a second for so many points."""
+    level = fill if bound == "zero" else 0
+    values = np.full((*grid.shape[:-1], image.shape[-1]), float(level))
+    for corner in np.ndindex(2, 2):
+        taps = np.floor(grid).astype(int) + corner
+        (y, y_sign), (x, x_sign) = (
+            reference.fold(taps[..., d], image.shape[d], bound) for d in (0, 1)
+        )
+        weights = y_sign * x_sign * (1 - np.abs(grid - taps)).prod(axis=-1)
+        values += weights[..., None] * (image[y, x] - float(level))
+    values[~reference.inside(grid, image.shape[:2], domain)] = fill
+    return values
+
+
 @pytest.mark.parametrize("seed", range(48))
 def test_8_bit_pictures_are_rounded_from_nearly_the_exact_sum(device, seed):
     rng = np.random.default_rng(seed)
@@ -180,7 +195,7 @@ def test_8_bit_pictures_are_rounded_from_nearly_the_exact_sum(device, seed):
         "fill": choose(rng, [0, 255, 77]),
     }
     grid = reference.affine_grid(matrix, shape)
-    exact = np.clip(reference.pull(image, grid, order=1, **settings), 0, 255)
+    exact = np.clip(bilinear(image, grid, **settings), 0, 255)
 
     placed = gt.asarray(np.moveaxis(image, -1, 0).copy() if planar else image, device=device)
     for got in (

@@ -173,9 +173,9 @@ def main(device, first_seed, rounds):
     calls = dict(everything())
     never_succeeded = set(calls)
     for seed in range(first_seed, first_seed + rounds):
+        faulthandler.dump_traceback_later(60, exit=True)
         for number, (name, call) in enumerate(calls.items()):
             print(name, seed, file=sys.stderr)
-            faulthandler.dump_traceback_later(30, exit=True)
             with contextlib.suppress(Exception):
                 read(call(Arguments(device, 1000 * seed + number)))
                 never_succeeded.discard(name)

@@ -19,7 +19,7 @@ G_DEFINE_FINAL_TYPE (GtensorCpuBackend, gtensor_cpu_backend, GTENSOR_TYPE_BACKEN
 static char *
 cpu_describe (GtensorBackend *self)
 {
-  return g_strdup_printf ("%d cores, %s", omp_get_num_procs (), gt_cpu_isa_name (gt_cpu_isa ()));
+  return g_strdup_printf ("%d cores, %s", omp_get_num_procs (), gt_cpu_isa_name ());
 }
 
 static gboolean

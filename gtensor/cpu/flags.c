@@ -50,19 +50,3 @@ GT_HOT (gt_list_flags) (uint16_t *list, const uint8_t *flags, int count)
     }
   return (int) listed;
 }
-
-/* The copy that every CPU can run holds the tables. */
-#define IS_baseline 1
-#if GT_PASTE(IS, GT_ISA_SUFFIX)
-uint16_t gt_set_bits[256][8];
-uint8_t gt_bit_counts[256];
-
-__attribute__ ((constructor)) static void
-tabulate_bits (void)
-{
-  for (int byte = 0; byte < 256; byte++)
-    for (int bit = 0; bit < 8; bit++)
-      if (byte >> bit & 1)
-        gt_set_bits[byte][gt_bit_counts[byte]++] = bit;
-}
-#endif

@@ -1,4 +1,5 @@
-/* Hot code is compiled once per instruction set, and one copy is picked at run time.
+/* Hot code is compiled once per instruction set, and one copy is picked at run time. A build
+ * for a single one, as on any CPU but x86, defines GT_ONLY_ISA.
  *
  * A hot file names what it exports with GT_HOT, or with GT_HOT_REAL if it is also compiled once
  * per precision. Other hot files call it by the same macro, which its header may hide behind the
@@ -20,11 +21,7 @@ typedef enum
 
 /* The best that the CPU has, or that GTENSOR_ISA allows. */
 GtIsa gt_cpu_isa (void);
-const char *gt_cpu_isa_name (GtIsa isa);
-
-#ifndef GT_ISA_SUFFIX
-#define GT_ISA_SUFFIX baseline
-#endif
+const char *gt_cpu_isa_name (void);
 
 #define GT_HOT(name) GT_PASTE (name, GT_ISA_SUFFIX)
 #define GT_HOT_REAL(name) GT_HOT (GT_PER_REAL (name))
@@ -38,13 +35,13 @@ const char *gt_cpu_isa_name (GtIsa isa);
   GT_DECLARE_HOT (Result, name##_f32, __VA_ARGS__);                                                \
   GT_DECLARE_HOT (Result, name##_f64, __VA_ARGS__)
 
-#ifdef __x86_64__
+#ifdef GT_ONLY_ISA
+#define GT_PICK(name) GT_PASTE (name, GT_ONLY_ISA)
+#else
 #define GT_PICK(name)                                                                              \
   (gt_cpu_isa () == GT_ISA_AVX512 ? name##_avx512                                                  \
    : gt_cpu_isa () == GT_ISA_AVX2 ? name##_avx2                                                    \
                                   : name##_baseline)
-#else
-#define GT_PICK(name) name##_baseline
 #endif
 
 #define GT_PICK_REAL(name, in_double) ((in_double) ? GT_PICK (name##_f64) : GT_PICK (name##_f32))

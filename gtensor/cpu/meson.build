@@ -1,4 +1,4 @@
-private_sources += files('backend.c', 'copy.c', 'isa.c', 'memory.c', 'parallel.c')
+private_sources += files('backend.c', 'bits.c', 'copy.c', 'isa.c', 'memory.c', 'parallel.c')
 
 # Compiled once per instruction set; the second list also once per precision. See isa.h.
 hot_sources = files('blocks.c', 'flags.c', 'walker.c')
@@ -17,8 +17,16 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+isa_choice = []
+if get_option('isa') != 'all' or instruction_sets.keys().length() == 1
+  only = get_option('isa') == 'all' ? 'baseline' : get_option('isa')
+  instruction_sets = {only: instruction_sets[only]}
+  isa_choice = [f'-DGT_ONLY_ISA=@only@']
+endif
+private_arguments += isa_choice
+
 # Threading jumps turns a clamp before a conversion into masks, which triples its cost.
-hot_arguments = ['-fopenmp-simd', '-falign-loops=32']
+hot_arguments = ['-fopenmp-simd', '-falign-loops=32'] + isa_choice
 hot_arguments += cc.get_supported_arguments('-Wno-psabi', '-fno-thread-jumps')
 
 hot_libraries = []

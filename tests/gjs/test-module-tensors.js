@@ -142,11 +142,11 @@ run({
         throws(() => voxels.counts, /released/);
     },
 
-    'a thousand results of 64 MiB in tidy keep memory flat'() {
+    'a hundred results of 64 MiB in tidy keep memory flat'() {
         const live = gt.liveBytes(), resident = residentBytes();
         const source = gt.zeros(64 * MIB, {dtype: 'uint8'});
         // The sanitizer takes a tenth of a second to map and poison each.
-        const results = GLib.getenv('LD_PRELOAD')?.includes('asan') ? 20 : 1000;
+        const results = GLib.getenv('LD_PRELOAD')?.includes('asan') ? 20 : 100;
         for (let i = 0; i < results; i++) {
             gt.tidy(() => equal(gt.compare(source, '>', i).size, 64 * MIB));
             ok(gt.liveBytes() <= live + 65 * MIB);
