@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scenes import choose
 from support import DTYPES, FLOAT_DTYPES, LAYOUTS, guarded_output, on_device, random_array
 
 import gtensor as gt
@@ -98,6 +99,33 @@ def test_window(device, rng, dtype, layout):
         with guarded_output(expected.shape, kind, device) as out:
             gt.window(tensor, low, high, lut, out=out)
         np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize("top", [1, 255, 1000, 2047, 4095])
+@pytest.mark.parametrize(
+    "ends", [(0, 128), (-0.3, 0.9), (3e4, -7), (1e6 + 0.1, 1e6 + 9), (0, 1e-33)]
+)
+def test_floats_beside_each_step_of_a_window(device, rng, top, ends):
+    low, high = ends
+    steps = np.float32(low + (high - low) * (np.arange(top) + 0.5) / top)
+    beside = (rng.choice(steps, 3000).view("int32") + rng.integers(-4, 5, 3000)).astype("int32")
+
+    # One doubtful value in a stretch must not hide behind another.
+    array = np.full((3000, 64), low, "float32")
+    array[np.arange(3000), rng.integers(0, 64, 3000)] = beside.view("float32")
+    got = gt.window(on_device(array, device), low, high, np.arange(top + 1, dtype="uint16"))
+    np.testing.assert_array_equal(got, levels(array, low, high, top))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int16", "uint16", "float16"])
+@pytest.mark.parametrize("entry", [(), (2,), (3,), (4,), (5,)])
+def test_window_of_far_more_elements_than_values(device, rng, dtype, entry):
+    array, lut = with_specials(rng, (1031, 1029), dtype), random_array(rng, (300, *entry), "uint8")
+    tensor = on_device(array, device, choose(rng, LAYOUTS))
+    with guarded_output((*array.shape, *entry), "uint8", device) as out:
+        gt.window(tensor, -50, 100, lut, out=out)
+    np.testing.assert_array_equal(out, lut[levels(array, -50, 100, 299)])
+    np.testing.assert_array_equal(gt.window(tensor, 90, 0), levels(array, 90, 0, 255))
 
 
 def test_window_ties_and_thresholds(device):

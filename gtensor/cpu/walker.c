@@ -3,6 +3,12 @@
 #include "gtensor/cpu/blocks.h"
 #include "gtensor/math/cast.h"
 
+enum
+{
+  SHORTEST_ROW = 32,         /* that is a run of its own */
+  IN_PLACE_BYTES = 32 << 10, /* of a run that needs no buffer */
+};
+
 GT_INLINE void
 pack_short_rows (int size, GtWalker *walker, int64_t step, int64_t count)
 {
@@ -57,17 +63,19 @@ gt_walker_read (GtWalker *walker, int64_t step, int64_t *count)
 {
   const GtTensorWalk *walk = walker->walk;
   const int64_t width = gt_walk_width (walk);
+  const bool in_place = !walker->period && gt_walk_stride (walk) == 1
+                        && (walk->loop.rank == 1 || width >= SHORTEST_ROW);
   const char *row = NULL;
 
-  *count = GT_MIN (*count, GT_RUN_BYTES / walker->size);
+  *count = GT_MIN (*count, (in_place ? IN_PLACE_BYTES : GT_RUN_BYTES) / walker->size);
   if (walker->period)
     return walker->buffer + gt_take_digit (&step, walker->period) * walker->size;
 
-  if (walk->loop.rank == 1 || width >= 32)
+  if (walk->loop.rank == 1 || width >= SHORTEST_ROW)
     {
       *count = GT_MIN (*count, width - gt_walk_column (walk, step));
       row = walker->data + gt_loop_offset (&walk->loop, 0, step) * walker->size;
-      if (gt_walk_stride (walk) == 1)
+      if (in_place)
         return row;
     }
   pack (walker, row, step, *count);

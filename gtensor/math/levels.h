@@ -52,14 +52,13 @@ typedef struct
   int top;      /* the highest level */
 } GtRamp;
 
-/* The nearest level, or 0 for NaN. */
-GT_INLINE int
-gt_ramp_level (const GtRamp *window, double value)
+/* Its whole part is the nearest level, or 0 for NaN. */
+GT_INLINE double
+gt_ramp_height (const GtRamp *window, double value)
 {
   /* A little over a half, so that a tie goes up however `scale` was rounded. */
   double level = (value - window->low) * window->scale + (0.5 + 0x1p-32);
 
-  /* In this order, compilers clamp before they convert. */
   level = GT_MIN ((double) window->top, level);
-  return (int) GT_MAX (level, 0.0);
+  return GT_MAX (level, 0.0);
 }

@@ -26,10 +26,38 @@ gt_cpu_compare (GtContext *context, const GtComparePlan *plan)
   gt_parallel_for (context, plan->count, key_grain (plan->dtype), GT_PICK (gt_compare_piece), plan);
 }
 
+/* Whether the elements are far more than their patterns of bits, which had better be done first. */
+static bool
+goes_by_bits (GtensorDtype dtype, int64_t count)
+{
+  return gt_dtype_size (dtype) <= 2 && count > 16 << 8 * gt_dtype_size (dtype);
+}
+
+static void
+window_by_bits (GtContext *context, const GtWindowPlan *plan)
+{
+  const int size = gt_dtype_size (plan->dtype);
+  const int64_t count = 1 << 8 * size;
+  uint8_t *patterns = context->allocate (context, count * (size + plan->entry_bytes) + 1);
+  GtWindowPlan each = *plan, all = *plan;
+
+  if (!patterns)
+    return;
+  for (int64_t bits = 0; bits < count; bits++)
+    gt_store_bits (size, patterns, bits, bits);
+  each.elements = (GtTensorWalk){ .data = patterns, .loop = { 1, { count }, { { 1 } } } };
+  all.table = each.result = patterns + count * size;
+  GT_PICK (gt_window_piece) (&each, 0, count, 0);
+  gt_parallel_for (context, plan->count, 2 * GRAIN_VALUES, GT_PICK (gt_look_up_bits), &all);
+}
+
 void
 gt_cpu_window (GtContext *context, const GtWindowPlan *plan)
 {
-  gt_parallel_for (context, plan->count, 2 * GRAIN_VALUES, GT_PICK (gt_window_piece), plan);
+  if (goes_by_bits (plan->dtype, plan->count) && plan->entry_bytes <= 4)
+    window_by_bits (context, plan);
+  else
+    gt_parallel_for (context, plan->count, 2 * GRAIN_VALUES, GT_PICK (gt_window_piece), plan);
 }
 
 static void
@@ -123,7 +151,7 @@ void
 gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
 {
   const int size = gt_dtype_size (plan->dtype);
-  const bool by_bits = size <= 2 && plan->count > 16 << 8 * size;
+  const bool by_bits = goes_by_bits (plan->dtype, plan->count);
   const int slots = by_bits ? 1 << 8 * size : plan->bins.count + 1;
   const int copies = slots <= MAX_SLOTS_WITH_COPIES ? GT_TALLY_COPIES : 1;
   const int used = by_bits && size == 2 ? count_used_slots (context, plan) : slots;

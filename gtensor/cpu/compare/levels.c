@@ -8,6 +8,9 @@
 enum
 {
   RUN = 1024,
+  ESTIMATED = 64,            /* levels at once */
+  SURE_BITS = 21,            /* of a float's 24, after four roundings */
+  FEWEST_FRACTION_BITS = 10, /* with which most estimates are sure */
 };
 
 GT_INLINE void
@@ -44,12 +47,21 @@ GT_HOT (gt_tally_bins) (const GtHistogramPlan *plan, int64_t begin, int64_t end,
     }
 }
 
+/* One load serves several elements. */
+GT_INLINE uint64_t
+lane_of (uint64_t word, int size, int lane)
+{
+  const int shift =
+      __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? lane * size : 8 - size - lane * size;
+
+  return word >> 8 * shift & ((1 << 8 * size) - 1);
+}
+
 GT_INLINE void
 tally_bits (int size, const void *run, int64_t count, int64_t *tally, int64_t pitch)
 {
   int64_t i = 0;
 
-  /* One load serves several elements. */
 #pragma GCC unroll 4
   for (; i + 8 / size <= count; i += 8 / size)
     {
@@ -57,7 +69,7 @@ tally_bits (int size, const void *run, int64_t count, int64_t *tally, int64_t pi
 
       memcpy (&word, (const char *) run + i * size, sizeof word);
       GT_UNROLLED_FOR (lane, 8 / size)
-        tally[lane % GT_TALLY_COPIES * pitch + (word >> 8 * size * lane & ((1 << 8 * size) - 1))]++;
+        tally[lane % GT_TALLY_COPIES * pitch + lane_of (word, size, lane)]++;
     }
   for (; i < count; i++)
     tally[gt_load_bits (size, run, i)]++;
@@ -81,20 +93,96 @@ GT_HOT (gt_tally_bits) (const GtHistogramPlan *plan, int64_t begin, int64_t end,
     }
 }
 
+/* A ramp in floats, whose results have `bits` after the point and are off by less than the last.
+ * They are raised by that much, so that doubt begins at a fraction of 0. */
+typedef struct
+{
+  float low, scale, bias, lowest, highest;
+  int bits;
+  bool holds;
+} Estimate;
+
+static Estimate
+estimate_ramp (GtRamp ramp)
+{
+  const int bits = __builtin_clz (ramp.top | 1) - (32 - SURE_BITS);
+  const double unit = ldexp (1, bits), slip = ((float) ramp.low - ramp.low) * ramp.scale;
+
+  return (Estimate){
+    .low = (float) ramp.low,
+    .scale = (float) (ramp.scale * unit),
+    .bias = (float) ((0.5 + slip) * unit + 1),
+    .lowest = (float) (0.5 * unit),
+    .highest = (float) ((ramp.top + 0.5) * unit),
+    .bits = bits,
+    .holds = bits >= FEWEST_FRACTION_BITS && fabs (slip) < 0.5 && fabs (ramp.low) < 1e30
+             && fabs (ramp.scale) > 1e-30 && fabs (ramp.scale) < 1e30,
+  };
+}
+
+/* False if some value is too near the step between two levels to be sure. */
+GT_INLINE bool
+estimate_levels (Estimate estimate, const float *values, int *levels)
+{
+  const int fraction = (1 << estimate.bits) - 1;
+  float heights[ESTIMATED] GT_ALIGNED;
+  int margin = fraction;
+
+  GT_SIMD_FOR (i, ESTIMATED)
+    {
+      const float height = (values[i] - estimate.low) * estimate.scale + estimate.bias;
+      const float raised = GT_MAX (height, estimate.lowest);
+
+      heights[i] = GT_MIN (raised, estimate.highest);
+    }
+#pragma omp simd reduction(min : margin)
+  for (int i = 0; i < ESTIMATED; i++)
+    {
+      const int fixed = (int) heights[i];
+
+      levels[i] = fixed >> estimate.bits;
+      margin = GT_MIN (margin, fixed & fraction);
+    }
+  return margin > 1;
+}
+
 GT_INLINE void
-find_levels (GtensorDtype dtype, GtRamp window, const void *run, int count, int *levels)
+find_exact_levels (GtensorDtype dtype, GtRamp ramp, const void *run, int count, int *levels)
+{
+  double heights[RUN] GT_ALIGNED;
+
+  /* In one loop, GCC would clamp with masks after it converts. */
+  GT_SIMD_FOR (i, count)
+    heights[i] = gt_ramp_height (&ramp, gt_load_real (dtype, run, i));
+  GT_SIMD_FOR (i, count)
+    levels[i] = (int) heights[i];
+}
+
+static void
+find_levels_of_floats (GtRamp ramp, Estimate estimate, const float *values, int count, int *levels)
+{
+  for (int i = 0; i < count; i += ESTIMATED)
+    if (!estimate.holds || count - i < ESTIMATED
+        || !estimate_levels (estimate, values + i, levels + i))
+      find_exact_levels (GTENSOR_DTYPE_FLOAT32, ramp, values + i, GT_MIN (count - i, ESTIMATED),
+                         levels + i);
+}
+
+GT_INLINE void
+find_levels (GtensorDtype dtype, GtRamp ramp, Estimate estimate, const void *run, int count,
+             int *levels)
 {
   float floats[RUN] GT_ALIGNED;
 
-  /* Compilers are slow to widen these all the way. */
   if (gt_dtype_size (dtype) <= 2)
     {
       GT_HOT (gt_load_run_f32) (floats, dtype, run, 1, count);
-      run = floats;
-      dtype = GTENSOR_DTYPE_FLOAT32;
+      find_levels_of_floats (ramp, estimate, floats, count, levels);
     }
-  GT_SIMD_FOR (i, count)
-    levels[i] = gt_ramp_level (&window, gt_load_real (dtype, run, i));
+  else if (dtype == GTENSOR_DTYPE_FLOAT32)
+    find_levels_of_floats (ramp, estimate, run, count, levels);
+  else
+    find_exact_levels (dtype, ramp, run, count, levels);
 }
 
 GT_INLINE void
@@ -120,57 +208,75 @@ store_levels (const GtWindowPlan *plan, const int *levels, int count, uint8_t *r
     look_up (plan->entry_bytes, plan->table, levels, count, result);
 }
 
-/* Bytes go straight to their entries, each stored as a word that the next one partly covers. */
-static void
-colour_bytes (const GtWindowPlan *plan, GtWalker *walker, int64_t begin, int64_t end)
-{
-  const int64_t bytes = plan->entry_bytes;
-  uint32_t entries[256] = { 0 };
-
-  for (int bits = 0; bits < 256; bits++)
-    {
-      GtElement element = { .bytes = { bits } };
-      const int level = gt_ramp_level (&plan->window, gt_load_real (plan->dtype, &element, 0));
-
-      memcpy (&entries[bits], plan->table + level * bytes, bytes);
-    }
-
-  for (int64_t count; (count = end - begin) > 0; begin += count)
-    {
-      const uint8_t *run = gt_walker_read (walker, begin, &count);
-      uint8_t *result = plan->result + begin * bytes;
-      int64_t i = 0;
-
-      GT_UNROLL
-      for (; i < count - 3; i++)
-        memcpy (result + i * bytes, &entries[run[i]], sizeof *entries);
-      for (; i < count; i++)
-        memcpy (result + i * bytes, &entries[run[i]], bytes);
-    }
-}
-
 void
 GT_HOT (gt_window_piece) (const void *data, int64_t begin, int64_t end, int worker)
 {
   const GtWindowPlan *plan = data;
+  const Estimate estimate = estimate_ramp (plan->window);
   int levels[RUN] GT_ALIGNED;
   GtWalker walker;
 
   gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
-  if (walker.size == 1 && plan->table && plan->entry_bytes <= 4 && end - begin > 4 * RUN)
-    {
-      colour_bytes (plan, &walker, begin, end);
-      return;
-    }
-
   for (int64_t count; (count = GT_MIN (end - begin, RUN)) > 0; begin += count)
     {
       const void *run = gt_walker_read (&walker, begin, &count);
 
 #define LEVELS_IF(name, Key)                                                                       \
   if (plan->dtype == (name))                                                                       \
-    find_levels (name, plan->window, run, (int) count, levels);
+    find_levels (name, plan->window, estimate, run, (int) count, levels);
       GT_KEYED_DTYPES (LEVELS_IF)
       store_levels (plan, levels, (int) count, plan->result + begin * plan->entry_bytes);
+    }
+}
+
+/* Three bytes are stored as a word, which the next entry partly covers. */
+GT_INLINE void
+look_up_bits (int size, int64_t bytes, const uint8_t *entries, const void *run, int64_t count,
+              uint8_t *result)
+{
+  const int per_word = 8 / size;
+  int64_t i = 0;
+
+  for (; i + per_word + (bytes == 3) <= count; i += per_word)
+    {
+      uint64_t word;
+
+      memcpy (&word, (const char *) run + i * size, sizeof word);
+      GT_UNROLLED_FOR (lane, per_word)
+        memcpy (result + (i + lane) * bytes, entries + lane_of (word, size, lane) * bytes,
+                bytes + (bytes == 3));
+    }
+  for (; i < count; i++)
+    memcpy (result + i * bytes, entries + gt_load_bits (size, run, i) * bytes, bytes);
+}
+
+GT_INLINE void
+look_up_run (int size, const GtWindowPlan *plan, const void *run, int64_t count, uint8_t *result)
+{
+  if (plan->entry_bytes == 1)
+    look_up_bits (size, 1, plan->table, run, count, result);
+  else if (plan->entry_bytes == 2)
+    look_up_bits (size, 2, plan->table, run, count, result);
+  else if (plan->entry_bytes == 3)
+    look_up_bits (size, 3, plan->table, run, count, result);
+  else
+    look_up_bits (size, 4, plan->table, run, count, result);
+}
+
+void
+GT_HOT (gt_look_up_bits) (const void *data, int64_t begin, int64_t end, int worker)
+{
+  const GtWindowPlan *plan = data;
+  GtWalker walker;
+
+  gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
+  for (int64_t count; (count = end - begin) > 0; begin += count)
+    {
+      const void *run = gt_walker_read (&walker, begin, &count);
+
+      if (walker.size == 1)
+        look_up_run (1, plan, run, count, plan->result + begin * plan->entry_bytes);
+      else
+        look_up_run (2, plan, run, count, plan->result + begin * plan->entry_bytes);
     }
 }

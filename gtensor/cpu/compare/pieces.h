@@ -12,6 +12,9 @@ GT_DECLARE_HOT (void, gt_compare_piece, const void *plan, int64_t begin, int64_t
 GT_DECLARE_HOT (void, gt_window_piece, const void *plan, int64_t begin, int64_t end, int worker);
 GT_DECLARE_HOT (int64_t, gt_count_piece, const GtCountPlan *plan, int64_t begin, int64_t end);
 
+/* A window whose table has an entry of up to 4 bytes for each pattern of bits, and a spare byte. */
+GT_DECLARE_HOT (void, gt_look_up_bits, const void *plan, int64_t begin, int64_t end, int worker);
+
 /* Widens `found`. */
 GT_DECLARE_HOT (void, gt_extremes_piece, const GtExtremesPlan *plan, int64_t begin, int64_t end,
                 GtKeyRange *found);

@@ -90,7 +90,8 @@ GT_HOT (gt_compare_piece) (const void *data, int64_t begin, int64_t end, int wor
     gt_walker_init (&walkers[i], walks[i], walks[i]->data ? walks[i]->data : plan->bounds[i == 2],
                     gt_dtype_size (plan->dtype));
 
-  for (int64_t count; (count = end - begin) > 0; begin += count)
+  const int64_t longest = GT_RUN_BYTES / walkers[0].size;
+  for (int64_t count; (count = GT_MIN (end - begin, longest)) > 0; begin += count)
     {
       for (int i = 0; i < operands; i++)
         runs[i] = gt_walker_read (&walkers[i], begin, &count);

@@ -93,7 +93,7 @@ find_levels (const GtWindowPlan &plan, const GtLanes<Key, n> &elements, int (&le
 #define LEVELS_IF(name, Bits)                                                                      \
   if (sizeof (Bits) == sizeof (Key) && plan.dtype == (name))                                       \
     GT_UNROLLED_FOR (lane, n)                                                                      \
-      levels[lane] = gt_ramp_level (&plan.window, gt_load_real (name, elements.at, lane));
+      levels[lane] = (int) gt_ramp_height (&plan.window, gt_load_real (name, elements.at, lane));
   GT_KEYED_DTYPES (LEVELS_IF)
 }
 
@@ -117,7 +117,8 @@ window_to_any_entries (const __grid_constant__ GtWindowPlan plan,
   GT_GRID_STRIDE (step, plan.count)
     {
       int64_t at = walker.offset (0, step);
-      int level = gt_ramp_level (&plan.window, gt_load_real (plan.dtype, plan.elements.data, at));
+      int level =
+          (int) gt_ramp_height (&plan.window, gt_load_real (plan.dtype, plan.elements.data, at));
 
       memcpy (plan.result + step * plan.entry_bytes, plan.table + level * plan.entry_bytes,
               plan.entry_bytes);
