@@ -153,6 +153,28 @@ def test_bytes_are_rounded_almost_as_well_as_floats(device, seed):
         assert np.abs(out.numpy() - expected.clip(0, 255)).max() < 0.56
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_bytes_with_two_taps_an_axis(device, seed):
+    rng = np.random.default_rng(seed)
+    spatial = choose(rng, [(40, 700), (133, 331), (2, 1500), (70, 17), (300, 5)])
+    shape = [int(n * choose(rng, [0.27, 0.37, 0.8, 1.02, 1.6, 9])) + 16 for n in spatial]
+    image = random_array(rng, (*spatial, *choose(rng, [(), (2,), (3,), (4,), (21,)])), "uint8")
+    settings = {"bound": choose(rng, reference.BOUNDS), "antialias": False}
+    expected = reference.resize(image, np.minimum(shape, 1200), **settings)
+
+    placed = on_device(image, device, choose(rng, [*LAYOUTS, "contiguous", "contiguous"]))
+    with guarded_output(expected.shape, "uint8", device) as out:
+        gt.resize(placed, expected.shape[:2], out=out, **settings)
+    assert np.abs(out.numpy() - expected.clip(0, 255)).max() < 0.6
+
+
+def test_halves_of_bytes_go_up(rng):
+    image = random_array(rng, (90, 70, 3), "uint8")
+    expected = reference.resize(image, (179, 139), align="centers")
+    got = gt.resize(image, (179, 139), align="centers")
+    np.testing.assert_array_equal(got, np.floor(expected + 0.5 + 1e-9))
+
+
 @pytest.mark.parametrize("factor", [0.045, 0.37, 1.7])
 @pytest.mark.parametrize("value", [1, 128, 255])
 def test_a_constant_picture_stays_constant(device, factor, value):

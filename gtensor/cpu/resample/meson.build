@@ -22,6 +22,7 @@ hot_real_sources += files(
   'separable.c',
   'spread.c',
   'strays.c',
+  'stretch.c',
   'values.c',
   'vote.c',
   'walk.c',

@@ -7,6 +7,7 @@
 #include "gtensor/cpu/resample/hot.h"
 #include "gtensor/cpu/resample/nearest.h"
 #include "gtensor/cpu/resample/rows.h"
+#include "gtensor/cpu/resample/stretch.h"
 #include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
 #include "gtensor/math/alpha.h"
@@ -306,6 +307,6 @@ GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *given
     return;
   if (gt_plan_only_picks (&plan))
     gt_pick_rows (context, &plan);
-  else if (!gt_enlarge (context, &plan))
+  else if (!gt_stretch_bytes (context, &plan) && !gt_enlarge (context, &plan))
     apply_tables (context, &plan);
 }
