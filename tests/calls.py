@@ -34,6 +34,7 @@ def every_call(device, side=6):
     picture = place(rng.integers(0, 256, (side, 3 * side, 4)), "uint8")
     points, values = place(rng.random((count, 3)) * side), place(rng.random((count, 2)))
     keys = place(rng.integers(0, side, (count, 3)), "int32")
+    crowd = place(rng.integers(0, 9, (2100, 2)), "uint8")
     rows, mask = place(rng.integers(0, side, count), "int64"), volume > 0.5
     weights, lut = values[:, 0], place(rng.integers(0, 256, (16, 4)), "uint8")
     oblique = np.eye(4) + np.vstack([rng.normal(0, 0.1, (3, 4)), np.zeros(4)])
@@ -65,6 +66,7 @@ def every_call(device, side=6):
         "warp aligned": lambda: gt.warp_affine(labels, np.diag([0.5, 1, 2, 1])),
         "resize": lambda: gt.resize(volume, (2 * side, 3, side), order=3),
         "resize picture": lambda: gt.resize(picture, (4, 5)),
+        "enlarge picture": lambda: gt.resize(picture, (40, 50)),
         "resize labels": lambda: gt.resize(labels, (4, 9, 5), labels=True),
         "prefilter": lambda: gt.prefilter(labels, order=5).coefficients,
         "resample": lambda: image.resample(spacing=0.7, order=2),
@@ -79,6 +81,7 @@ def every_call(device, side=6):
         "min_max": lambda: gt.min_max(volume),
         "histogram": lambda: gt.histogram(volume, 8),
         "window": lambda: gt.window(volume, 0, 1, lut),
+        "window bytes": lambda: gt.window(crowd, 0, 9, lut),
         "get": lambda: volume[rows, :, rows],
         "get mask": lambda: volume[mask],
         "take": lambda: gt.take(values, rows),
@@ -88,6 +91,7 @@ def every_call(device, side=6):
         "add": lambda: changed(values, lambda t: gt.index_add(t, rows, values, deterministic=True)),
         "hash": lambda: gt.hash(keys),
         "unique": lambda: tuple(gt.unique(keys)),
+        "unique crowd": lambda: tuple(gt.unique(crowd)),
         "find": lambda: table.find(others),
         "insert": lambda: changed(table, lambda m: m.insert(others)),
         "erase": lambda: changed(table, lambda m: m.erase(others)),

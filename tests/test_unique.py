@@ -92,16 +92,33 @@ def test_unique_takes_every_value_width_and_layout(device, rng, dtype):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
-@pytest.mark.parametrize("side", [2, 40, 2000])
-def test_order_is_the_same_at_any_thread_count(device, rng, threads, side):
+@pytest.mark.parametrize(
+    ("side", "spread"), [(2, 1), (2, 999), (40, 1), (40, 9), (90, 1), (2000, 1)]
+)
+def test_order_is_the_same_at_any_thread_count(device, rng, threads, side, spread):
     with thread_count(threads):
-        check_unique(rng.integers(-side, side, (200_000, 3), "int32"), device)
+        check_unique(rng.integers(-side, side, (200_000, 3), "int32") * spread, device)
 
 
-def test_threads_that_race_for_the_same_keys_store_each_once(device):
+@pytest.mark.parametrize("dtype", INTEGER_DTYPES)
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 8])
+def test_rows_that_crowd_a_box(device, rng, dtype, width):
+    limits, side = np.iinfo(dtype), min(int(9000 ** (1 / width)), 100)
+    corners = np.array([limits.min, limits.max - side, limits.max // 2], dtype)
+    rows = rng.choice(corners, width) + rng.integers(0, side + 1, (9001, width), dtype)
+    for layout in LAYOUTS:
+        check_unique(rows, device, layout)
+
+    # One row that no sample will see makes the box vast.
+    rows[rng.choice([1, 5001, 9000])] = ~rows[0]
+    check_unique(rows, device)
+
+
+@pytest.mark.parametrize("spread", [1, 1000])
+def test_threads_that_race_for_the_same_keys_store_each_once(device, spread):
     # Each thread's share of the work is the same keys in the same order.
-    keys = on_device(np.tile(np.arange(4096), 16), device)
-    for _ in range(2500):
+    keys = on_device(np.tile(np.arange(4096) * spread, 16), device)
+    for _ in range(1500):
         assert len(gt.unique(keys)[0]) == 4096
 
 
@@ -119,7 +136,7 @@ def test_one_key_repeated_millions_of_times(device):
 @pytest.mark.parametrize("looks_like", ["few", "many"])
 def test_keys_that_fool_the_estimate_of_their_number(device, looks_like):
     """Picks keys by their digest in math/rows.h, for the highest or lowest gt_sketch_value."""
-    keys = digests = np.arange(1_000_000, dtype="uint64")
+    keys = digests = np.arange(0, 10**9, 1000, dtype="uint64")
     for _ in range(2):
         digests = digests * np.uint64(0x9E3779B97F4A7C15)
         digests ^= digests >> np.uint64(32)

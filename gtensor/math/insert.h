@@ -54,7 +54,7 @@ gt_insert_contest (const GtInsertPlan *plan, uint64_t *place, uint64_t slot, uin
   /* The loser may not have set its mark yet, but two flips cancel in either order. */
   const uint32_t loser = rival - plan->n_old;
   plan->leaders[loser] = number;
-  gt_atomic_flip (&plan->marks[loser / GT_MARKS_PER_WORD].bits, 1U << loser % GT_MARKS_PER_WORD);
+  gt_flip_mark (plan->marks, loser);
   return true;
 }
 
@@ -95,16 +95,20 @@ gt_insert_claim (const GtInsertPlan *plan, bool packed, const GtKey *key, int32_
     }
 }
 
-/* For a marked input, which has `rank` marks before it. */
+/* These two are for a marked input, which has `rank` marks before it. */
+GT_INLINE void
+gt_insert_store_key (const GtInsertPlan *plan, uint32_t input, uint32_t rank)
+{
+  gt_rows_copy (&plan->table.keys, plan->n_old + (int32_t) rank, &plan->rows, input);
+  if (plan->first)
+    plan->first[rank] = input;
+}
+
 GT_INLINE void
 gt_insert_number_first (const GtInsertPlan *plan, uint32_t input, uint32_t rank)
 {
-  const int32_t row = plan->n_old + (int32_t) rank;
-
-  plan->inverse[input] = row;
-  gt_rows_copy (&plan->table.keys, row, &plan->rows, input);
-  if (plan->first)
-    plan->first[rank] = input;
+  plan->inverse[input] = plan->n_old + (int32_t) rank;
+  gt_insert_store_key (plan, input, rank);
   if (plan->places && rank != input)
     plan->table.slots[plan->places[input]] -= input - rank;
 }

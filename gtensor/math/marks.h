@@ -27,6 +27,12 @@ gt_marks_has (GtMarks word, uint32_t position)
   return word.bits >> position % GT_MARKS_PER_WORD & 1;
 }
 
+GT_INLINE void
+gt_flip_mark (GtMarks *marks, uint32_t position)
+{
+  gt_atomic_flip (&marks[position / GT_MARKS_PER_WORD].bits, 1U << position % GT_MARKS_PER_WORD);
+}
+
 /* The number of marks before a position, from the word that it is in. */
 GT_INLINE uint32_t
 gt_marks_rank (GtMarks word, uint32_t position)

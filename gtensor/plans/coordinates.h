@@ -75,7 +75,18 @@ typedef struct
   GtRows rows;
   const uint8_t *present; /* NULL if all are */
   GtSurvey *survey;
+  bool bounds_suffice;
 } GtSurveyPlan;
+
+/* A box with this many cells for each row, or fewer, is quicker to mark than the rows to hash. */
+#define GT_MOST_CELLS_PER_ROW 32
+
+/* A row's cell in a box is the sum of its columns times the strides, less `first`, modulo 2^32. */
+typedef struct
+{
+  uint32_t n_cells;
+  uint32_t first, strides[GT_MAX_WIDTH];
+} GtBox;
 
 /* Inserting runs claim, scan and number. Input i claims its key's slot with the provisional number
  * `n_old + i`, and the lowest claim wins. So whatever order threads come in, the marks end up on
@@ -86,6 +97,7 @@ typedef struct
   int32_t n_old;
   GtRows rows;
   const uint8_t *present;
+  GtBox box; /* if it has cells, the CPU claims those instead of slots, for a set with no keys */
   uint32_t max_buckets; /* a longer search sets `bits` in the last word of marks, and gives up */
 
   GtMarks *marks;   /* all 0 */

@@ -1,121 +1,8 @@
-/* Surveying rows, and inserting them into a table. */
+/* Inserting rows into a table. */
 
 #include "gtensor/math/insert.h"
 
 #include "gtensor/cpu/coordinates/kernels.h"
-#include "gtensor/cpu/simd.h"
-
-typedef struct
-{
-  const GtSurveyPlan *plan;
-  GtSurvey *others; /* for every worker but the first */
-} Surveying;
-
-static bool
-has_absent (const uint8_t *present, int64_t start, int count)
-{
-  return present && memchr (present + start, false, count);
-}
-
-/* Closes the gaps that absent rows leave, and returns how many remain. */
-static int
-keep_present (GtColumns columns, int width, const uint8_t *present, int count)
-{
-  int kept = 0;
-
-  for (int column = 0; column < width; column++)
-    {
-      kept = 0;
-      for (int i = 0; i < count; i++)
-        {
-          columns[column][kept] = columns[column][i];
-          kept += present[i];
-        }
-    }
-  return kept;
-}
-
-static void
-survey_run (GtSurvey *survey, GtColumns columns, const GtRows *rows, int count)
-{
-  /* Vector units compare signed numbers best. */
-  const uint64_t to_signed = gt_order_bias (rows->dtype) ^ GT_SIGN_BIT;
-  uint64_t digests[GT_ROW_RUN] GT_ALIGNED;
-
-  memset (digests, 0, count * sizeof *digests);
-  for (int column = 0; column < rows->width; column++)
-    {
-      int64_t low = INT64_MAX, high = INT64_MIN;
-
-      for (int i = 0; i < count; i++)
-        {
-          const int64_t value = (int64_t) (columns[column][i] ^ to_signed);
-
-          low = GT_MIN (low, value);
-          high = GT_MAX (high, value);
-          digests[i] = gt_digest_add (digests[i], columns[column][i]);
-        }
-      survey->low[column] = GT_MIN (survey->low[column], low ^ GT_SIGN_BIT);
-      survey->not_high[column] = GT_MIN (survey->not_high[column], ~(high ^ GT_SIGN_BIT));
-    }
-
-  GT_SIMD_FOR (i, count)
-    digests[i] = gt_digest_add (digests[i], 0);
-  for (int i = 0; i < count; i++)
-    if (__builtin_expect (gt_sketch_value (digests[i]) < survey->sketch[gt_sketch_bin (digests[i])],
-                          false))
-      survey->sketch[gt_sketch_bin (digests[i])] = gt_sketch_value (digests[i]);
-}
-
-static void
-survey_piece (const void *data, int64_t begin, int64_t end, int worker)
-{
-  const Surveying *surveying = data;
-  const GtSurveyPlan *plan = surveying->plan;
-  GtSurvey *survey = worker == 0 ? plan->survey : &surveying->others[worker - 1];
-  GtColumns columns;
-
-  GT_FOR_RUNS (start, count, begin, end)
-    {
-      GT_HOT (gt_load_columns) (columns, &plan->rows, start, count);
-      survey_run (survey, columns, &plan->rows,
-                  has_absent (plan->present, start, count)
-                      ? keep_present (columns, plan->rows.width, plan->present + start, count)
-                      : count);
-    }
-}
-
-static void
-merge_surveys (GtSurvey *survey, const GtSurvey *other)
-{
-  for (int column = 0; column < GT_MAX_WIDTH; column++)
-    {
-      survey->low[column] = GT_MIN (survey->low[column], other->low[column]);
-      survey->not_high[column] = GT_MIN (survey->not_high[column], other->not_high[column]);
-    }
-  GT_SIMD_FOR (bin, GT_SKETCH_BINS)
-    survey->sketch[bin] = GT_MIN (survey->sketch[bin], other->sketch[bin]);
-}
-
-void
-GT_HOT (gt_cpu_survey) (GtContext *context, const GtSurveyPlan *plan)
-{
-  const int n_others = gt_parallel_workers (context, plan->rows.count, GT_ROW_GRAIN) - 1;
-  Surveying surveying = { .plan = plan };
-
-  memset (plan->survey, 0xff, sizeof (GtSurvey));
-  if (n_others > 0)
-    {
-      surveying.others = context->allocate (context, n_others * sizeof (GtSurvey));
-      if (!surveying.others)
-        return;
-      memset (surveying.others, 0xff, n_others * sizeof (GtSurvey));
-    }
-
-  gt_parallel_for (context, plan->rows.count, GT_ROW_GRAIN, survey_piece, &surveying);
-  for (int i = 0; i < n_others; i++)
-    merge_surveys (plan->survey, &surveying.others[i]);
-}
 
 typedef struct
 {
@@ -224,7 +111,7 @@ claim_run (const GtInsertPlan *plan, bool packed, Run *run, int32_t start, int c
   glance (plan, packed, run, start, count);
   if (!packed)
     confirm (plan, run, start, count);
-  if (has_absent (plan->present, start, count))
+  if (gt_has_absent (plan->present, start, count))
     leave_out_absent (plan, run, start, count);
 
   /* A scanner gives several points in a row for each new voxel. With those apart, nearly every
@@ -233,10 +120,7 @@ claim_run (const GtInsertPlan *plan, bool packed, Run *run, int32_t start, int c
   claim_flagged (plan, packed, run, run->open, start, count, won);
   if (has_echoes)
     claim_flagged (plan, packed, run, echoes, start, count, won);
-
-  for (int word = 0; word < GT_ROW_RUN / GT_MARKS_PER_WORD; word++)
-    if (won[word])
-      gt_atomic_flip (&plan->marks[start / GT_MARKS_PER_WORD + word].bits, won[word]);
+  gt_mark_winners (plan, start, won);
 }
 
 static void
@@ -261,7 +145,10 @@ void
 GT_HOT (gt_cpu_claim) (GtContext *context, const GtInsertPlan *plan)
 {
   /* An input that comes after a later one with its key must take the slot from it. */
-  gt_parallel_in_order (context, plan->rows.count, GT_ROW_GRAIN, claim_piece, plan);
+  if (plan->box.n_cells == 0)
+    gt_parallel_in_order (context, plan->rows.count, GT_ROW_GRAIN, claim_piece, plan);
+  else
+    GT_HOT (gt_claim_cells) (context, plan);
 }
 
 GT_INLINE void
@@ -307,5 +194,8 @@ number_piece (const void *data, int64_t begin, int64_t end, int worker)
 void
 GT_HOT (gt_cpu_number) (GtContext *context, const GtInsertPlan *plan)
 {
-  gt_parallel_for (context, plan->rows.count, GT_ROW_GRAIN, number_piece, plan);
+  if (plan->box.n_cells == 0)
+    gt_parallel_for (context, plan->rows.count, GT_ROW_GRAIN, number_piece, plan);
+  else
+    GT_HOT (gt_number_cells) (context, plan);
 }

@@ -4,6 +4,7 @@
 
 #include "gtensor/cpu/flags.h"
 #include "gtensor/cpu/parallel.h"
+#include "gtensor/cpu/simd.h"
 #include "gtensor/plans/coordinates.h"
 
 #define GT_DECLARE_KERNEL(name, Plan)                                                              \
@@ -38,4 +39,30 @@ GT_INLINE void
 gt_prefetch_row (const GtRows *rows, int64_t row)
 {
   __builtin_prefetch ((char *) rows->data + row * rows->row_stride * gt_dtype_size (rows->dtype));
+}
+
+GT_INLINE bool
+gt_rows_are_packed (const GtRows *rows)
+{
+  return (rows->width == 1 || rows->column_stride == 1) && rows->row_stride == rows->width;
+}
+
+GT_INLINE bool
+gt_has_absent (const uint8_t *present, int64_t start, int64_t count)
+{
+  return present && memchr (present + start, false, count);
+}
+
+/* Inserting */
+
+GT_DECLARE_HOT (void, gt_claim_cells, GtContext *context, const GtInsertPlan *plan);
+GT_DECLARE_HOT (void, gt_number_cells, GtContext *context, const GtInsertPlan *plan);
+
+/* `won` has a bit for each input of a run. */
+GT_INLINE void
+gt_mark_winners (const GtInsertPlan *plan, int64_t start, const uint32_t *won)
+{
+  for (int word = 0; word < GT_ROW_RUN / GT_MARKS_PER_WORD; word++)
+    if (won[word])
+      gt_atomic_flip (&plan->marks[start / GT_MARKS_PER_WORD + word].bits, won[word]);
 }

@@ -25,8 +25,8 @@ GT_INLINE void
 load_columns (GtColumns columns, GtensorDtype dtype, const GtRows *rows, int64_t start, int count)
 {
   const GtRows source = *rows;
-  const bool tuned = (dtype == GTENSOR_DTYPE_INT32 || dtype == GTENSOR_DTYPE_INT64)
-                     && source.column_stride == 1 && source.row_stride == source.width;
+  const bool tuned =
+      (dtype == GTENSOR_DTYPE_INT32 || dtype == GTENSOR_DTYPE_INT64) && gt_rows_are_packed (rows);
 
   if (tuned && source.width == 2)
     load_contiguous (columns, dtype, 2, source.data, start, count);

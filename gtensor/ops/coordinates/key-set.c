@@ -16,6 +16,9 @@
 
 #define MIN_ROW_BITS 12
 
+#define FEWEST_ROWS_IN_BOX 2048
+#define SAMPLED_ROWS 128
+
 void
 gt_key_set_init (GtKeySet *self, GtensorDtype dtype, int width)
 {
@@ -66,10 +69,12 @@ unbias (guint64 value, GtensorDtype dtype)
 }
 
 static void
-survey (GtJob *job, const GtView *rows, const uint8_t *present, GtExtent *extent)
+survey (GtJob *job, const GtView *rows, const uint8_t *present, gboolean bounds_suffice,
+        GtExtent *extent)
 {
   const GtView record = gt_job_new_record (job, sizeof (GtSurvey));
-  const GtSurveyPlan plan = { gt_rows_of (rows), present, (GtSurvey *) record.data };
+  const GtSurveyPlan plan = { gt_rows_of (rows), present, (GtSurvey *) record.data,
+                              bounds_suffice };
   GtSurvey found;
 
   GT_JOB_RUN (job, survey, &plan);
@@ -92,7 +97,7 @@ gt_key_set_bounds (GtKeySet *self, GtJob *job)
     {
       const GtView keys = gt_key_set_keys (self, job);
 
-      survey (job, &keys, NULL, &self->extent);
+      survey (job, &keys, NULL, FALSE, &self->extent);
       self->surveyed = gt_job_ok (job);
     }
   return self->extent.bounds;
@@ -191,14 +196,20 @@ hold_table (GtKeySet *self, GtJob *job)
 
 /* Runs the claim kernel for the plan's rows, and returns its marks. */
 static GtView
-claim (GtKeySet *self, GtJob *job, GtInsertPlan *plan)
+claim (GtJob *job, GtInsertPlan *plan)
 {
   const GtView marks = gt_job_new_marks (job, plan->rows.count);
 
-  plan->table = hold_table (self, job);
   plan->marks = (GtMarks *) marks.data;
   GT_JOB_RUN (job, claim, plan);
   return marks;
+}
+
+static GtView
+claim_slots (GtKeySet *self, GtJob *job, GtInsertPlan *plan)
+{
+  plan->table = hold_table (self, job);
+  return claim (job, plan);
 }
 
 static int32_t *
@@ -233,7 +244,7 @@ build_table (GtKeySet *self, GtJob *job, const GtRange *bounds, gint64 n_keys, g
         .max_buckets = G_MAXUINT32,
         .leaders = new_numbers (job, self->count),
       };
-      claim (self, job, &plan);
+      claim_slots (self, job, &plan);
     }
   if (!gt_job_ok (job))
     g_clear_object (&self->slots);
@@ -270,15 +281,59 @@ reserve_keys (GtKeySet *self, GtJob *job, gint64 count)
   return larger;
 }
 
+static void
+check_bounds (const GtKeySet *self, GtJob *job, const GtExtent *extent)
+{
+  for (int column = 0; column < self->width && gt_job_ok (job); column++)
+    gt_job_check_range (job, "the coordinate", extent->bounds[column], self->dtype);
+}
+
+/* It has no cells if they would be too many for `n_rows`. */
+static GtBox
+box_round (const GtExtent *extent, int width, gint64 n_rows)
+{
+  GtBox box = { 0 };
+  GtWide n_cells = 1;
+
+  for (int column = width - 1; column >= 0; column--)
+    {
+      box.strides[column] = (guint32) n_cells;
+      box.first += (guint32) extent->bounds[column].low * box.strides[column];
+      n_cells *= extent->bounds[column].high - extent->bounds[column].low + 1;
+      if (n_cells > MIN (GT_MOST_CELLS_PER_ROW * n_rows, G_MAXINT32))
+        return box;
+    }
+  box.n_cells = (guint32) n_cells;
+  return box;
+}
+
+/* The box of a first insertion's rows, if they crowd it. A sample rules out most that do not. */
+static GtBox
+find_crowded_box (const GtKeySet *self, GtJob *job, const GtView *rows, const uint8_t *present)
+{
+  const gint64 n_rows = rows->shape[0];
+  GtExtent extent;
+
+  if (self->count > 0 || !gt_device_is_host (job->device) || n_rows < FEWEST_ROWS_IN_BOX)
+    return (GtBox){ 0 };
+
+  const GtView sample = gt_view_slice (rows, 0, 0, SAMPLED_ROWS, n_rows / SAMPLED_ROWS);
+  survey (job, &sample, NULL, TRUE, &extent);
+  if (!gt_job_ok (job) || box_round (&extent, self->width, n_rows).n_cells == 0)
+    return (GtBox){ 0 };
+
+  survey (job, rows, present, TRUE, &extent);
+  check_bounds (self, job, &extent);
+  return gt_job_ok (job) ? box_round (&extent, self->width, n_rows) : (GtBox){ 0 };
+}
+
 /* The extent that the set has once the rows are in it. */
 static void
 survey_with_rows (GtKeySet *self, GtJob *job, const GtView *rows, const uint8_t *present,
                   GtExtent *extent)
 {
-  survey (job, rows, present, extent);
-  for (int column = 0; column < self->width && gt_job_ok (job); column++)
-    gt_job_check_range (job, "the coordinate", extent->bounds[column], self->dtype);
-
+  survey (job, rows, present, FALSE, extent);
+  check_bounds (self, job, extent);
   if (self->count > 0 && gt_key_set_bounds (self, job) && gt_job_ok (job))
     widen_extent (extent, &self->extent, self->width);
 }
@@ -313,16 +368,24 @@ claim_new_keys (GtKeySet *self, GtJob *job, const GtExtent *extent, GtInsertPlan
     build_table (self, job, extent->bounds, expected, most);
   plan->max_buckets = MAX_BUCKETS_SEARCHED;
 
-  GtView marks = claim (self, job, plan);
+  GtView marks = claim_slots (self, job, plan);
   GtMarks total = gt_job_scan_marks (job, &marks);
   if (total.bits)
     {
       build_table (self, job, extent->bounds, most, most);
       plan->max_buckets = G_MAXUINT32;
-      marks = claim (self, job, plan);
+      marks = claim_slots (self, job, plan);
       total = gt_job_scan_marks (job, &marks);
     }
   return total.before;
+}
+
+static gint64
+claim_cells (GtJob *job, GtInsertPlan *plan)
+{
+  const GtView marks = claim (job, plan);
+
+  return gt_job_scan_marks (job, &marks).before;
 }
 
 static gboolean
@@ -356,9 +419,11 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
                  n_rows, self->count, G_MAXINT32);
 
   const GtView inverse = gt_job_new_vector (job, GTENSOR_DTYPE_INT32, n_rows);
-  const gboolean surveys = n_rows > 0 && needs_survey (self, job, rows, options);
 
   set_stage (job, &options, 0, 0.2);
+  const GtBox box = find_crowded_box (self, job, rows, options.present);
+  const gboolean hashes = box.n_cells == 0;
+  const gboolean surveys = hashes && n_rows > 0 && needs_survey (self, job, rows, options);
   if (surveys)
     survey_with_rows (self, job, rows, options.present, &extent);
   else if (gt_job_ok (job))
@@ -374,13 +439,15 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
     .n_old = (int32_t) self->count,
     .rows = gt_rows_of (rows),
     .present = options.present,
+    .box = box,
     .leaders = new_numbers (job, n_rows),
-    .places = options.last_use ? NULL : (uint32_t *) new_numbers (job, n_rows),
+    .places = options.last_use || !hashes ? NULL : (uint32_t *) new_numbers (job, n_rows),
     .inverse = (int32_t *) inverse.data,
   };
 
   set_stage (job, &options, 0.2, 0.7);
-  const gint64 n_new = claim_new_keys (self, job, &extent, &plan);
+  const gint64 n_new =
+      hashes ? claim_new_keys (self, job, &extent, &plan) : claim_cells (job, &plan);
   const GtView keys = reserve_keys (self, job, self->count + n_new);
 
   plan.table.keys = gt_rows_of (&keys);
@@ -400,7 +467,7 @@ gt_key_set_insert (GtKeySet *self, GtJob *job, const GtView *rows, GtInsertOptio
       self->extent = extent;
       self->surveyed = surveys;
     }
-  if (!gt_job_ok (job) || options.last_use || !table_is_worth_keeping (self))
+  if (!gt_job_ok (job) || options.last_use || !hashes || !table_is_worth_keeping (self))
     g_clear_object (&self->slots);
   return inverse;
 }
