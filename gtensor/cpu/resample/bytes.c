@@ -6,9 +6,9 @@
 #pragma GCC optimize("schedule-insns", "sched-pressure")
 #endif
 
-#include "gtensor/cpu/narrow.h"
 #include "gtensor/cpu/resample/accumulate.h"
 #include "gtensor/cpu/resample/climb.h"
+#include "gtensor/cpu/resample/halves.h"
 
 #if GT_CAN_PACK
 
@@ -23,7 +23,6 @@ enum
 
 typedef GT_VECTOR (int8_t, GT_VECTOR_BYTES) Bytes;
 typedef GT_VECTOR (int32_t, 4) Piece;
-typedef GT_VECTOR (uint16_t, GT_VECTOR_BYTES / 2) Halves;
 
 /* Unrolled in full, so that an order of bytes is a constant. */
 #define FOR_BYTES(i) _Pragma ("GCC unroll 64") for (int i = 0; i < GT_VECTOR_BYTES; i++)
@@ -82,15 +81,14 @@ climb_straight_run (GtRun *run, Weights weights)
   for (int64_t i = 0; i < padded; i += GT_LANES)
     {
       const GtInts y = gt_climb (&climbs[0]), x = gt_climb (&climbs[1]);
-      const Halves rights = (Halves) shuffle_bytes (x, low_twice) >> (16 - WEIGHT_BITS);
-      const Halves across =
-          (Halves) ((GtInts) rights ^ 0xffff) + (Halves) ((GtInts){ 0 } + (1 << WEIGHT_BITS) + 1);
-      const Halves lower = (Halves) GT_X86 (mulhi_epu16) ((GtPacked) across,
-                                                          (GtPacked) shuffle_bytes (y, low_twice));
+      const GtHalves rights = (GtHalves) shuffle_bytes (x, low_twice) >> (16 - WEIGHT_BITS);
+      const GtHalves across = (GtHalves) ((GtInts) rights ^ 0xffff)
+                              + (GtHalves) ((GtInts){ 0 } + (1 << WEIGHT_BITS) + 1);
+      const GtHalves lower = gt_weigh_halves (across, (GtHalves) shuffle_bytes (y, low_twice));
 
       *(GtInts *) &run->windows[i] = first_window + (y >> 16) * strides[0] + (x >> 16) * strides[1];
-      *(Halves *) &weights[0][i] = across - lower;
-      *(Halves *) &weights[1][i] = lower;
+      *(GtHalves *) &weights[0][i] = across - lower;
+      *(GtHalves *) &weights[1][i] = lower;
     }
 }
 
@@ -128,8 +126,8 @@ fetch_row (int channels, const char *row, const int32_t *windows, GtInts *taps)
     twos[0] = shuffle_bytes (twos[0], order);
 
   GT_UNROLLED_FOR (c, channels)
-    taps[c] =
-        (GtInts) ((Halves) twos[c / 2] >> c % 2 * 8) & (c % 2 || c + 1 == channels ? -1 : 0xff00ff);
+    taps[c] = (GtInts) ((GtHalves) twos[c / 2] >> c % 2 * 8)
+              & (c % 2 || c + 1 == channels ? -1 : 0xff00ff);
 }
 
 /* Unless these are the `last` of a packet, it may write over the next few pixels. */

@@ -1,5 +1,6 @@
 #include "gtensor/cpu/resample/rows.h"
 
+#include "gtensor/cpu/resample/halves.h"
 #include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
 #include "gtensor/math/alpha.h"
@@ -8,6 +9,7 @@ enum
 {
   AHEAD = 512, /* elements; a strip reads more rows than the hardware prefetches */
   VECTORS = GT_VECTOR_BYTES == 64 ? 4 : 8, /* that are summed together */
+  BYTE_VECTORS = 128 / GT_VECTOR_BYTES,
 };
 
 /* Replaces the terms by those that follow them. */
@@ -37,8 +39,20 @@ list_more_terms (const GtSeparablePlan *plan, const GtOutputRow *row, GtTerms *t
         y = 0, z++;
     }
   terms->count = count;
+  terms->is_fixed = false;
   terms->z = z;
   terms->y = y;
+}
+
+static void
+fix_weights (GtTerms *terms)
+{
+  terms->is_fixed = terms->count > 2 && terms->count <= GT_MOST_FIXED_TERMS;
+  for (int t = 0; terms->is_fixed && t < terms->count; t++)
+    {
+      terms->is_fixed = terms->weights[t] > 0;
+      terms->fixed[t] = terms->is_fixed ? gt_fixed_weight (terms->weights[t]) * 0x10001U : 0;
+    }
 }
 
 void
@@ -48,6 +62,8 @@ gt_start_row_sum (const GtSeparablePlan *plan, GtOutputRow row, GtRowSum *sum)
   sum->fill = gt_row_fill (plan, &sum->row);
   sum->terms.z = sum->terms.y = 0;
   list_more_terms (plan, &sum->row, &sum->terms);
+  if (gt_may_sum_bytes (plan))
+    fix_weights (&sum->terms);
 }
 
 /* What to add up: `count` elements, from `first` on, of the terms, and `base`. */
@@ -106,6 +122,85 @@ sum_dtype (GtensorDtype dtype, bool alpha, Summing summing, GtReal *piece)
     sum_vectors (dtype, false, 1, summing, piece);
 }
 
+#if GT_CAN_PACK
+
+/* Stores the sums of a vector's even and odd bytes, in order, as floats. */
+GT_INLINE void
+store_byte_sums (GtHalves even, GtHalves odd, float base, GtReals *floats)
+{
+  /* Under this top half of a float, the bottom half counts 256ths from 2^15. */
+  const GtPacked top = GT_X86 (set1_epi16) (0x4700);
+  GtInts order;
+
+  GT_UNROLLED_FOR (i, GT_LANES)
+    order[i] = i % 4 * GT_PIECES + i / 4;
+
+  const GtPacked evens = GT_REORDER ((GtPacked) even, order);
+  const GtPacked odds = GT_REORDER ((GtPacked) odd, order);
+  const GtPacked pairs[] = { GT_X86 (unpacklo_epi16) (evens, odds),
+                             GT_X86 (unpackhi_epi16) (evens, odds) };
+  GT_UNROLLED_FOR (k, 2)
+    {
+      floats[2 * k] = (GtReals) GT_X86 (unpacklo_epi16) (pairs[k], top) + (base - 0x1p15F);
+      floats[2 * k + 1] = (GtReals) GT_X86 (unpackhi_epi16) (pairs[k], top) + (base - 0x1p15F);
+    }
+}
+
+GT_INLINE void
+sum_byte_vectors (int vectors, Summing summing, GtReal *piece)
+{
+  const GtTerms *terms = summing.terms;
+  const int block = vectors * GT_VECTOR_BYTES;
+  const float dropped = (float) terms->count / 512; /* by the products, on average */
+
+  for (int done = 0; done < summing.count; done += block)
+    {
+      const int at = GT_MIN (done, summing.count - block);
+      GtHalves evens[BYTE_VECTORS] = { 0 }, wholes[BYTE_VECTORS] = { 0 };
+
+      for (int t = 0; t < terms->count; t++)
+        {
+          const char *row = terms->rows[t] + summing.first + at;
+          const GtHalves weight = (GtHalves) ((GtUints){ 0 } + terms->fixed[t]);
+
+          GT_UNROLLED_FOR (line, (block + GT_CACHE_LINE - 1) / GT_CACHE_LINE)
+            __builtin_prefetch (row + AHEAD + line * GT_CACHE_LINE, 0, 2);
+          GT_UNROLLED_FOR (v, vectors)
+            {
+              const GtHalves pairs = ((const GtHalves *) row)[v];
+
+              evens[v] += gt_weigh_halves (pairs << 8, weight);
+              wholes[v] += gt_weigh_halves (pairs, weight);
+            }
+        }
+
+      /* The even bytes went along with the odd ones, at a 256th of the weight. */
+      GT_UNROLLED_FOR (v, vectors)
+        store_byte_sums (evens[v], wholes[v] - (evens[v] >> 8), dropped,
+                         (GtReals *) (piece + at + v * GT_VECTOR_BYTES));
+    }
+}
+
+static bool
+sum_bytes (Summing summing, GtReal *piece)
+{
+  if (summing.count >= BYTE_VECTORS * GT_VECTOR_BYTES)
+    sum_byte_vectors (BYTE_VECTORS, summing, piece);
+  else if (summing.count >= GT_VECTOR_BYTES)
+    sum_byte_vectors (1, summing, piece);
+  return summing.count >= GT_VECTOR_BYTES;
+}
+
+#else
+
+static bool
+sum_bytes (Summing summing, GtReal *piece)
+{
+  return false;
+}
+
+#endif
+
 /* For any dtype and count. */
 static void
 sum_converted (const GtSeparablePlan *plan, Summing summing, GtReal *piece)
@@ -145,6 +240,9 @@ gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int
   Summing summing = { &sum->terms, first, count, sum->fill, (GtReal) plan->alpha.scale };
   GtReal partial[GT_PIECE] GT_ALIGNED;
   GtTerms more;
+
+  if (sum->terms.is_fixed && sum->terms.z == sum->row.plane.taps && sum_bytes (summing, piece))
+    return;
 
   for (GtReal *into = piece;; into = partial)
     {

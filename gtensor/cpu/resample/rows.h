@@ -7,11 +7,16 @@
 
 #define GT_LISTED_TERMS 64
 
+/* A sum of this many rows of bytes, in fixed point, is off by less than 0.1. */
+#define GT_MOST_FIXED_TERMS 20
+
 /* Some of the source rows of an output row, without those of weight 0. */
 typedef struct
 {
   const char *rows[GT_LISTED_TERMS];
   GtReal weights[GT_LISTED_TERMS];
+  uint32_t fixed[GT_MOST_FIXED_TERMS]; /* each weight twice in 16 bits, if `is_fixed` */
+  bool is_fixed;
   int count;
   int64_t z, y; /* the taps of the first term that is not listed */
 } GtTerms;

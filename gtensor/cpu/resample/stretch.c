@@ -1,10 +1,10 @@
 /* Axis-aligned resampling of 8-bit pictures with two taps on each axis. Byte shuffles bring a
- * source row's taps into place, and sums have 8 bits on each side of the point. */
+ * source row's taps into place. */
 
 #include "gtensor/cpu/resample/stretch.h"
 
-#include "gtensor/cpu/narrow.h"
 #include "gtensor/cpu/parallel.h"
+#include "gtensor/cpu/resample/halves.h"
 #include "gtensor/cpu/resample/lanes.h"
 
 #if GT_CAN_PACK
@@ -24,13 +24,11 @@ enum
   ROUNDING = 128 + 6, /* a half, and the most that the products drop, so that a tie goes up */
 };
 
-typedef GT_VECTOR (uint16_t, HALVES) Halves;
-
 /* Each piece of a vector of sums takes its taps from a few loads of the source row. */
 typedef struct
 {
-  Halves weights[VECTORS][2];
-  Halves orders[MOST_LOADS][VECTORS][2];
+  GtHalves weights[VECTORS][2];
+  GtHalves orders[MOST_LOADS][VECTORS][2];
   int32_t offsets[MOST_LOADS][VECTORS][GT_PIECES];
   int loads;
 } GT_ALIGNED Chunk;
@@ -41,12 +39,6 @@ typedef struct
   int64_t rows, length, n_chunks;
   Chunk *chunks;
 } Stretching;
-
-GT_INLINE uint16_t
-fixed_weight (GtReal weight)
-{
-  return (uint16_t) GT_MIN ((int) (weight * 0x1p16F + 0.5F), UINT16_MAX);
-}
 
 GT_INLINE int
 chunk_length (const Stretching *stretching, int64_t number)
@@ -116,7 +108,7 @@ fill_chunk (const Stretching *stretching, int64_t number)
               elements[k][i] =
                   (int32_t) (gt_wrap_sample (columns, columns->starts[x] + k) * inner + channel);
               chunk->weights[vector][k][piece * PIECE_RESULTS + i] =
-                  fixed_weight (((const GtReal *) columns->weights)[2 * x + k]);
+                  gt_fixed_weight (((const GtReal *) columns->weights)[2 * x + k]);
             }
           if (++channel == inner)
             channel = 0, x = GT_MIN (x + 1, columns->target_length - 1);
@@ -135,20 +127,14 @@ fill_chunks (const void *stretching, int64_t begin, int64_t end, int worker)
     fill_chunk (stretching, number);
 }
 
-GT_INLINE Halves
-weighed (Halves values, Halves weights)
-{
-  return (Halves) GT_X86 (mulhi_epu16) ((GtPacked) values, (GtPacked) weights);
-}
-
 GT_INLINE void
 sum_columns (int loads, const Chunk *chunk, int vectors, const char *row, const char *next_row,
-             Halves *sums)
+             GtHalves *sums)
 {
 #pragma GCC unroll 2
   for (int v = 0; v < vectors; v++)
     {
-      Halves taps[2] = { 0 };
+      GtHalves taps[2] = { 0 };
 
       __builtin_prefetch (next_row + chunk->offsets[0][v][0]);
       GT_UNROLLED_FOR (load, loads)
@@ -158,28 +144,29 @@ sum_columns (int loads, const Chunk *chunk, int vectors, const char *row, const 
           GT_UNROLLED_FOR (p, GT_PIECES)
             pieces[p] = *(const GtPiece *) (row + chunk->offsets[load][v][p]);
           GT_UNROLLED_FOR (k, 2)
-            taps[k] |= (Halves) GT_X86 (shuffle_epi8) ((GtPacked) gt_join_pieces (pieces),
-                                                       (GtPacked) chunk->orders[load][v][k]);
+            taps[k] |= (GtHalves) GT_X86 (shuffle_epi8) ((GtPacked) gt_join_pieces (pieces),
+                                                         (GtPacked) chunk->orders[load][v][k]);
         }
-      sums[v] = weighed (taps[0], chunk->weights[v][0]) + weighed (taps[1], chunk->weights[v][1]);
+      sums[v] = gt_weigh_halves (taps[0], chunk->weights[v][0])
+                + gt_weigh_halves (taps[1], chunk->weights[v][1]);
     }
 }
 
 /* The last two source rows whose columns were summed. */
 typedef struct
 {
-  Halves sums[2][VECTORS] GT_ALIGNED;
+  GtHalves sums[2][VECTORS] GT_ALIGNED;
   const char *rows[2];
 } Recent;
 
 /* Gives the sums of `row`, and keeps those of `other`. */
-static const Halves *
+static const GtHalves *
 sums_of_row (Recent *recent, const Chunk *chunk, int count, const char *row, const char *other,
              int64_t ahead)
 {
   const int vectors = 2 * (int) gt_ceil_div (count, GT_VECTOR_BYTES);
   const int slot = recent->rows[0] != row && (recent->rows[1] == row || recent->rows[0] == other);
-  Halves *sums = recent->sums[slot];
+  GtHalves *sums = recent->sums[slot];
 
   if (recent->rows[slot] == row)
     return sums;
@@ -195,12 +182,14 @@ sums_of_row (Recent *recent, const Chunk *chunk, int count, const char *row, con
 }
 
 GT_INLINE GtPacked
-blend_rows (const Halves *upper, const Halves *lower, const Halves *weights)
+blend_rows (const GtHalves *upper, const GtHalves *lower, const GtHalves *weights)
 {
-  Halves levels[2];
+  GtHalves levels[2];
 
   GT_UNROLLED_FOR (v, 2)
-    levels[v] = (weighed (upper[v], weights[0]) + weighed (lower[v], weights[1]) + ROUNDING) >> 8;
+    levels[v] =
+        (gt_weigh_halves (upper[v], weights[0]) + gt_weigh_halves (lower[v], weights[1]) + ROUNDING)
+        >> 8;
   return GT_X86 (packus_epi16) ((GtPacked) levels[0], (GtPacked) levels[1]);
 }
 
@@ -210,24 +199,24 @@ stretch_row (const GtSeparablePlan *plan, const GtOutputRow *row, const Chunk *c
 {
   const int64_t ahead = plan->rows.source_stride * (int64_t) GT_MAX (plan->rows.step, 1);
   const char *sources[2];
-  Halves weights[2];
+  GtHalves weights[2];
 
   GT_UNROLLED_FOR (k, 2)
     {
       int64_t offset;
 
-      weights[k] = (Halves){ 0 } + fixed_weight (gt_row_term (plan, row, 0, k, &offset));
+      weights[k] = (GtHalves){ 0 } + gt_fixed_weight (gt_row_term (plan, row, 0, k, &offset));
       sources[k] = (const char *) plan->source + offset;
     }
 
-  const Halves *upper = sums_of_row (recent, chunk, count, sources[0], sources[1], ahead);
-  const Halves *lower = sums_of_row (recent, chunk, count, sources[1], sources[0], ahead);
+  const GtHalves *upper = sums_of_row (recent, chunk, count, sources[0], sources[1], ahead);
+  const GtHalves *lower = sums_of_row (recent, chunk, count, sources[1], sources[0], ahead);
   const char *next_target = target + plan->rows.target_stride;
   int64_t done = 0;
   for (; done + GT_VECTOR_BYTES <= count; done += GT_VECTOR_BYTES, upper += 2, lower += 2)
     {
       __builtin_prefetch (next_target + done, 1);
-      *(Halves *) (target + done) = (Halves) blend_rows (upper, lower, weights);
+      *(GtHalves *) (target + done) = (GtHalves) blend_rows (upper, lower, weights);
     }
   if (done < count)
     {
@@ -276,11 +265,10 @@ may_suit (const Stretching *stretching)
   const GtSeparablePlan *plan = stretching->plan;
   const int64_t row_length = plan->columns.extension.length * plan->inner;
 
-  return plan->source_dtype == GTENSOR_DTYPE_UINT8 && plan->target_dtype == GTENSOR_DTYPE_UINT8
-         && plan->fill == 0 && !plan->weighs_alpha && plan->planes.taps == 0
-         && stretching->rows >= FEWEST_ROWS && row_length >= LOAD_BYTES
-         && row_length < INT32_MAX - LOAD_BYTES && fabs (plan->rows.step) < INT16_MAX
-         && has_two_plain_taps (&plan->columns) && has_two_plain_taps (&plan->rows);
+  return gt_may_sum_bytes (plan) && plan->planes.taps == 0 && stretching->rows >= FEWEST_ROWS
+         && row_length >= LOAD_BYTES && row_length < INT32_MAX - LOAD_BYTES
+         && fabs (plan->rows.step) < INT16_MAX && has_two_plain_taps (&plan->columns)
+         && has_two_plain_taps (&plan->rows);
 }
 
 bool
