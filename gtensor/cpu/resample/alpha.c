@@ -1,9 +1,8 @@
 /* Weighting colours by alpha, and undoing it. Packed pixels go a piece at a time. */
 
-#include "gtensor/math/alpha.h"
-
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/hot.h"
+#include "gtensor/cpu/resample/rgba.h"
 #include "gtensor/cpu/runs.h"
 #include "gtensor/cpu/simd.h"
 
@@ -37,9 +36,9 @@ weigh_packed_pixels (const void *data, int64_t begin, int64_t end, int worker)
                    (const char *) plan.source + first * gt_dtype_size (plan.source_dtype), 1,
                    count * GT_RGBA);
       if (plan.divide)
-        gt_weigh_rgba (plan.alpha, true, piece, count, 1);
+        gt_weigh_packed (plan.alpha, true, piece, count * GT_RGBA);
       else
-        gt_weigh_rgba (plan.alpha, false, piece, count, 1);
+        gt_weigh_packed (plan.alpha, false, piece, count * GT_RGBA);
       gt_store_run (piece, plan.target_dtype,
                     (char *) plan.target + first * gt_dtype_size (plan.target_dtype), 1,
                     count * GT_RGBA, true);

@@ -4,7 +4,7 @@
 
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/permute.h"
-#include "gtensor/math/alpha.h"
+#include "gtensor/cpu/resample/rgba.h"
 
 enum
 {
@@ -24,7 +24,7 @@ finish_row (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first, 
             GtReal *results)
 {
   if (plan->weighs_alpha)
-    gt_weigh_rgba (plan->alpha, true, results, count / GT_RGBA, 1);
+    gt_weigh_packed (plan->alpha, true, results, count);
   if ((char *) results != gt_row_address (plan, row, first))
     gt_store_row (plan, row, first, count, results);
 }

@@ -41,7 +41,33 @@ next_row (const GtRun *run, Row row)
 
 /* Noting points */
 
-typedef GT_VECTOR (GtReal, GT_INT_LANES) Fractions;
+/* A real for each lane of integers. GCC would move one double-length vector word by word. */
+typedef struct
+{
+  GtReals parts[GT_INT_LANES / GT_LANES];
+} Fractions;
+
+#define FOR_PARTS(part) GT_UNROLLED_FOR (part, GT_INT_LANES / GT_LANES)
+
+GT_INLINE Fractions
+load_fractions (const GtReal *reals)
+{
+  Fractions fractions;
+
+  FOR_PARTS (part)
+    fractions.parts[part] = ((const GtReals *) reals)[part];
+  return fractions;
+}
+
+GT_INLINE void
+store_fractions (GtReal *reals, const Fractions *fractions, bool complement)
+{
+  FOR_PARTS (part)
+    if (complement)
+      ((GtReals *) reals)[part] = 1 - fractions->parts[part];
+    else
+      ((GtReals *) reals)[part] = fractions->parts[part];
+}
 
 typedef struct
 {
@@ -91,14 +117,14 @@ join_rows (int axes, bool linear, GtRun *run, int64_t i, int earlier, Points *po
       GtReal fractions[GT_INT_LANES];
 
       points->cells[d] = gt_choose (is_earlier, *(GtInts *) &run->cells[d][i], points->cells[d]);
-      *(Fractions *) fractions = points->fractions[d];
+      store_fractions (fractions, &points->fractions[d], false);
       GT_SIMD_FOR (lane, GT_INT_LANES)
         {
           const GtReal old = noted[lane], new = fractions[lane];
 
           fractions[lane] = lane < earlier ? old : new;
         }
-      points->fractions[d] = *(Fractions *) fractions;
+      points->fractions[d] = load_fractions (fractions);
     }
 }
 
@@ -119,9 +145,9 @@ note_points (int axes, bool linear, bool inner, const Frame *frame, const Points
       if (!inner)
         *(GtInts *) &run->cells[d][i] = cells;
       if (!inner || linear)
-        *(Fractions *) &noted_fractions (run, linear, d)[i] = points->fractions[d];
+        store_fractions (&noted_fractions (run, linear, d)[i], &points->fractions[d], false);
       if (linear)
-        *(Fractions *) &run->weights[d][0][i] = 1 - points->fractions[d];
+        store_fractions (&run->weights[d][0][i], &points->fractions[d], true);
     }
   *(GtUints *) &run->windows[i] = windows;
   if (!inner)
@@ -149,7 +175,7 @@ split_points (const void *x, int64_t first, int parity, bool in_doubles, Fractio
             ? gt_narrow_double (
                 gt_split_double (((const double *) x)[first + i], parity, &rests[i]))
             : gt_narrow_real (gt_split_real (((const GtReal *) x)[first + i], parity, &rests[i]));
-  *fractions = *(const Fractions *) rests;
+  *fractions = load_fractions (rests);
   return *(const GtInts *) cells;
 }
 
@@ -214,8 +240,11 @@ GT_INLINE GtInts
 split_fixed (GtClimb *climb, Fractions *fractions)
 {
   const GtInts rests = gt_climb_bits (climb, GT_FIXED_BITS - 24) & 0xffffff;
+  GtReal reals[GT_INT_LANES];
 
-  *fractions = __builtin_convertvector(rests, Fractions) * (GtReal) 0x1p-24;
+  GT_SIMD_FOR (i, GT_INT_LANES)
+    reals[i] = (GtReal) rests[i] * (GtReal) 0x1p-24;
+  *fractions = load_fractions (reals);
   return gt_climb (climb) >> (GT_FIXED_BITS - 32);
 }
 
@@ -388,7 +417,9 @@ repeat_last_point (GtRun *run, int given_axes)
   GT_UNROLLED_FOR (d, axes)
     {
       points.cells[d] = (GtInts){ 0 } + run->cells[d][count - 1];
-      points.fractions[d] = (Fractions){ 0 } + noted_fractions (run, linear, d)[count - 1];
+      FOR_PARTS (part)
+        points.fractions[d].parts[part] =
+            (GtReals){ 0 } + noted_fractions (run, linear, d)[count - 1];
     }
   GT_UNROLLED_FOR (part, GT_PACKET / GT_INT_LANES)
     note_points (axes, linear, false, &frame, &points, run, count + part * GT_INT_LANES);

@@ -1,9 +1,8 @@
 #include "gtensor/cpu/resample/rows.h"
 
 #include "gtensor/cpu/resample/halves.h"
-#include "gtensor/cpu/resample/transpose.h"
+#include "gtensor/cpu/resample/rgba.h"
 #include "gtensor/cpu/runs.h"
-#include "gtensor/math/alpha.h"
 
 enum
 {
@@ -73,7 +72,7 @@ typedef struct
   int64_t first;
   int count;
   GtReal base;
-  GtReal alpha_scale;
+  GtAlpha alpha;
 } Summing;
 
 /* Takes `vectors` at a time, and at least that many. The last overlap those before them. */
@@ -101,7 +100,7 @@ sum_vectors (GtensorDtype dtype, bool alpha, int vectors, Summing summing, GtRea
               const GtReals samples = gt_load_lanes (dtype, row + v * GT_LANES * size);
 
               totals[v] += terms->weights[t]
-                           * (alpha ? gt_weigh_lanes (samples, summing.alpha_scale) : samples);
+                           * (alpha ? gt_weigh_lanes (summing.alpha, false, samples) : samples);
             }
         }
       GT_UNROLLED_FOR (v, vectors)
@@ -215,7 +214,7 @@ sum_converted (const GtSeparablePlan *plan, Summing summing, GtReal *piece)
       gt_load_run (samples, plan->source_dtype, summing.terms->rows[t] + summing.first * size, 1,
                    summing.count);
       if (plan->weighs_alpha)
-        gt_weigh_rgba (plan->alpha, false, samples, summing.count / GT_RGBA, 1);
+        gt_weigh_packed (plan->alpha, false, samples, summing.count);
       GT_SIMD_FOR (i, summing.count)
         piece[i] += summing.terms->weights[t] * samples[i];
     }
@@ -237,7 +236,7 @@ void
 gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
             GtReal *piece)
 {
-  Summing summing = { &sum->terms, first, count, sum->fill, (GtReal) plan->alpha.scale };
+  Summing summing = { &sum->terms, first, count, sum->fill, plan->alpha };
   GtReal partial[GT_PIECE] GT_ALIGNED;
   GtTerms more;
 

@@ -56,19 +56,6 @@ gt_load_lanes (GtensorDtype dtype, const void *data)
   return lanes;
 }
 
-/* Multiplies the colours of the RGBA pixels in a vector by `scale` times their alpha. */
-GT_INLINE GtReals
-gt_weigh_lanes (GtReals pixels, GtReal scale)
-{
-#define GT_ALPHA_OF(j, unused) (((j) | (GT_RGBA - 1)) % GT_LANES)
-#define GT_BUT_ALPHA(j, unused) ((j) % GT_RGBA < GT_RGBA - 1 ? (j) : (j) + GT_LANES)
-  const GtReals weighed = pixels * (GT_SHUFFLE (pixels, pixels, GT_ALPHA_OF, 0) * scale);
-
-  return GT_SHUFFLE (weighed, pixels, GT_BUT_ALPHA, 0);
-#undef GT_ALPHA_OF
-#undef GT_BUT_ALPHA
-}
-
 /* Transposing */
 
 /* Shuffles within 16 bytes are the cheapest. */
