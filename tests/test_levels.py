@@ -58,6 +58,16 @@ def test_histogram_agrees_with_numpy(device, rng, dtype):
         np.testing.assert_array_equal(out, np.histogram(values, bins, span)[0])
 
 
+@pytest.mark.parametrize("dtype", ["int16", "uint16"])
+def test_histogram_of_a_range_of_words(device, rng, dtype):
+    array = random_array(rng, 1_100_000, dtype)
+    tensor = on_device(array, device)
+    for span in [(-1024.5, -2.5), (-1, 65534), (2.2, 2.9), (-1e9, -1e6), (32767, 1e30), (7e4, 8e4)]:
+        np.testing.assert_array_equal(
+            gt.histogram(tensor, 9, span), np.histogram(array, 9, span)[0]
+        )
+
+
 def test_histogram_of_a_scan_that_uses_few_of_its_bits(device, rng):
     array = rng.integers(0, 4096, 1_100_000, "int16")
     np.testing.assert_array_equal(gt.histogram(on_device(array, device), 4096), np.bincount(array))

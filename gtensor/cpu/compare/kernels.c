@@ -104,11 +104,12 @@ gt_cpu_extremes (GtContext *context, const GtExtremesPlan *plan)
     }
 }
 
-/* A slot counts a bin, or a bit pattern if there are far fewer of those than elements. */
+/* A slot counts a bin, or a pattern of bits. One more counts all else. */
 typedef struct
 {
   const GtHistogramPlan *plan;
   bool by_bits;
+  GtPatterns patterns;
   int copies;
   int64_t pitch;
   int64_t *tallies;
@@ -118,10 +119,13 @@ static void
 tally_piece (const void *data, int64_t begin, int64_t end, int worker)
 {
   const Tallying *work = data;
+  int64_t *tally = work->tallies + worker * work->copies * work->pitch;
+  const int64_t pitch = work->copies > 1 ? work->pitch : 0;
 
-  (work->by_bits ? GT_PICK (gt_tally_bits) : GT_PICK (gt_tally_bins)) (
-      work->plan, begin, end, work->tallies + worker * work->copies * work->pitch,
-      work->copies > 1 ? work->pitch : 0);
+  if (work->by_bits)
+    GT_PICK (gt_tally_bits) (work->plan, work->patterns, begin, end, tally, pitch);
+  else
+    GT_PICK (gt_tally_bins) (work->plan, begin, end, tally, pitch);
 }
 
 static int
@@ -131,46 +135,45 @@ bin_of_slot (const Tallying *work, int slot)
 
   if (!work->by_bits)
     return slot;
-  gt_store_bits (gt_dtype_size (work->plan->dtype), &element, 0, slot);
+  gt_store_bits (gt_dtype_size (work->plan->dtype), &element, 0, work->patterns.first + slot);
   return gt_bins_find (&work->plan->bins, gt_load_real (work->plan->dtype, &element, 0));
 }
 
-/* Scans seldom use all 16 bits, and clearing and merging tallies costs more than a look at them. */
-static int
-count_used_slots (GtContext *context, const GtHistogramPlan *plan)
+/* Scans seldom use all 16 bits, and tallies take time to clear and to merge. */
+static GtPatterns
+patterns_in_bins (const GtHistogramPlan *plan)
 {
-  const GtensorDtype bits = GTENSOR_DTYPE_UINT16;
-  GtKeyRange keys;
+  const double lowest = gt_dtype_lowest (plan->dtype), highest = gt_dtype_highest (plan->dtype);
 
-  gt_cpu_extremes (context,
-                   &(GtExtremesPlan){ bits, plan->count, plan->elements, .result = &keys });
-  return keys.low > keys.high ? 0 : (int) (keys.high - gt_zero_key (bits)) + 1;
+  if (gt_dtype_size (plan->dtype) == 1 || gt_dtype_is_float (plan->dtype))
+    return (GtPatterns){ 0, 1 << 8 * gt_dtype_size (plan->dtype) };
+
+  const int first = (int) GT_CLAMP (floor (plan->bins.low), lowest, highest);
+  return (GtPatterns){ first, (int) GT_CLAMP (plan->bins.high, lowest, highest) - first + 1 };
 }
 
 void
 gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
 {
-  const int size = gt_dtype_size (plan->dtype);
   const bool by_bits = goes_by_bits (plan->dtype, plan->count);
-  const int slots = by_bits ? 1 << 8 * size : plan->bins.count + 1;
+  const GtPatterns patterns = by_bits ? patterns_in_bins (plan) : (GtPatterns){ 0 };
+  const int slots = by_bits ? patterns.count : plan->bins.count;
   const int copies = slots <= MAX_SLOTS_WITH_COPIES ? GT_TALLY_COPIES : 1;
-  const int used = by_bits && size == 2 ? count_used_slots (context, plan) : slots;
-  const int64_t grain = GT_MAX (GRAIN_VALUES, used * copies);
+  const int64_t grain = GT_MAX (GRAIN_VALUES, slots * copies);
   const int tallies = gt_parallel_workers (context, plan->count, 4 * grain) * copies;
-  Tallying work = { plan, by_bits, copies, slots + TALLY_PADDING, NULL };
+  Tallying work = { plan, by_bits, patterns, copies, slots + TALLY_PADDING, NULL };
 
   work.tallies = context->allocate (context, tallies * work.pitch * sizeof (int64_t));
   if (!work.tallies)
     return;
 
-  for (int tally = 0; tally < tallies; tally++)
-    memset (work.tallies + tally * work.pitch, 0, used * sizeof (int64_t));
+  memset (work.tallies, 0, tallies * work.pitch * sizeof (int64_t));
   gt_parallel_for (context, plan->count, 4 * grain, tally_piece, &work);
 
   for (int tally = 1; tally < tallies; tally++)
-    for (int slot = 0; slot < used; slot++)
+    for (int slot = 0; slot < slots; slot++)
       work.tallies[slot] += work.tallies[tally * work.pitch + slot];
-  for (int slot = 0; slot < used; slot++)
+  for (int slot = 0; slot < slots; slot++)
     {
       int bin = work.tallies[slot] ? bin_of_slot (&work, slot) : plan->bins.count;
 

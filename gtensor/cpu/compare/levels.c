@@ -75,21 +75,38 @@ tally_bits (int size, const void *run, int64_t count, int64_t *tally, int64_t pi
     tally[gt_load_bits (size, run, i)]++;
 }
 
+static void
+tally_words (GtPatterns patterns, const uint16_t *words, int count, int64_t *tally, int64_t pitch)
+{
+  const uint16_t first = patterns.first, last_slot = GT_MIN (patterns.count, UINT16_MAX);
+  uint16_t slots[RUN] GT_ALIGNED;
+
+  GT_SIMD_FOR (i, count)
+    {
+      const uint16_t slot = words[i] - first;
+
+      slots[i] = GT_MIN (slot, last_slot);
+    }
+  for (int i = 0; i < count; i += GT_CACHE_LINE / sizeof *words)
+    __builtin_prefetch (words + count + i);
+  tally_bits (2, slots, count, tally, pitch);
+}
+
 void
-GT_HOT (gt_tally_bits) (const GtHistogramPlan *plan, int64_t begin, int64_t end, int64_t *tally,
-                        int64_t pitch)
+GT_HOT (gt_tally_bits) (const GtHistogramPlan *plan, GtPatterns patterns, int64_t begin,
+                        int64_t end, int64_t *tally, int64_t pitch)
 {
   GtWalker walker;
 
   gt_walker_init (&walker, &plan->elements, plan->elements.data, gt_dtype_size (plan->dtype));
-  for (int64_t count; (count = end - begin) > 0; begin += count)
+  for (int64_t count; (count = GT_MIN (end - begin, RUN)) > 0; begin += count)
     {
       const void *run = gt_walker_read (&walker, begin, &count);
 
       if (walker.size == 1)
         tally_bits (1, run, count, tally, pitch);
       else
-        tally_bits (2, run, count, tally, pitch);
+        tally_words (patterns, run, (int) count, tally, pitch);
     }
 }
 

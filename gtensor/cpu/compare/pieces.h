@@ -19,8 +19,14 @@ GT_DECLARE_HOT (void, gt_look_up_bits, const void *plan, int64_t begin, int64_t 
 GT_DECLARE_HOT (void, gt_extremes_piece, const GtExtremesPlan *plan, int64_t begin, int64_t end,
                 GtKeyRange *found);
 
+/* Patterns of bits that follow each other, round the end if need be. */
+typedef struct
+{
+  int first, count;
+} GtPatterns;
+
 /* Add to copies of a tally that lie `pitch` apart: by bin, or by the elements' own bits. */
 GT_DECLARE_HOT (void, gt_tally_bins, const GtHistogramPlan *plan, int64_t begin, int64_t end,
                 int64_t *tally, int64_t pitch);
-GT_DECLARE_HOT (void, gt_tally_bits, const GtHistogramPlan *plan, int64_t begin, int64_t end,
-                int64_t *tally, int64_t pitch);
+GT_DECLARE_HOT (void, gt_tally_bits, const GtHistogramPlan *plan, GtPatterns patterns,
+                int64_t begin, int64_t end, int64_t *tally, int64_t pitch);
