@@ -207,13 +207,22 @@ reduce_batch (GtensorDtype dtype, const GtMoveWork *work, const Batch *batch, ch
     move_batch ((Kind){ false, reduce, dtype, 0, 1 }, work, batch, tensor, list);
 }
 
+/* In one function, they would take twice as long to compile. */
+#define DEFINE_REDUCE(name, Key)                                                                   \
+  GT_OUTLINE void reduce_##name (const GtMoveWork *work, const Batch *batch, char *tensor,         \
+                                 char *list)                                                       \
+  {                                                                                                \
+    reduce_batch (name, work, batch, tensor, list);                                                \
+  }
+GT_KEYED_DTYPES (DEFINE_REDUCE)
+
 static void
 scatter_batch (const GtMoveWork *work, const Batch *batch, char *tensor, char *list)
 {
   if (work->plan->reduce == GTENSOR_REDUCE_SET)
     copy_batch (false, work, batch, tensor, list);
 #define REDUCE_IF(name, Key)                                                                       \
-  else if (work->plan->dtype == (name)) reduce_batch (name, work, batch, tensor, list);
+  else if (work->plan->dtype == (name)) reduce_##name (work, batch, tensor, list);
   GT_KEYED_DTYPES (REDUCE_IF)
 }
 
