@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import importlib
+import importlib.metadata
 import pkgutil
 import re
 import sys
@@ -30,8 +30,10 @@ PEER_MODULES = {
     "PyTorch": "torch",
     "SciPy": "scipy",
     "SimpleITK": "SimpleITK",
+    "dask-image": "dask_image",
     "nibabel": "nibabel",
     "pandas": "pandas",
+    "plyfile": "plyfile",
     "libvips": "pyvips",
     "tifffile": "tifffile",
 }
@@ -62,7 +64,8 @@ def parse_options() -> argparse.Namespace:
 def version_of(module: ModuleType) -> str:
     if module.__name__ == "pyvips":
         return ".".join(str(module.version(part)) for part in range(3))
-    return module.__version__.partition("+")[0]
+    version = getattr(module, "__version__", None) or importlib.metadata.version(module.__name__)
+    return version.partition("+")[0]
 
 
 def peer_versions(results: Results) -> dict[str, str]:

@@ -113,6 +113,9 @@ def unique_variant(change: Callable[[gt.Tensor], gt.Tensor], device: str) -> Job
 for name, change in {
     "int64": lambda rows: rows.astype("int64"),
     "int16": lambda rows: rows.astype("int16"),
+    "in a box too large for a bitmap": lambda rows: gt.asarray(
+        7 * rows.numpy(), device=rows.device
+    ),
     "1 column": lambda rows: rows[:, :1].copy(),
     "4 columns": lambda rows: rows[:, [0, 0, 1, 2]],
     "column-major": lambda rows: rows.transpose().copy().transpose(),
