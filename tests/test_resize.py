@@ -1,5 +1,7 @@
 """resize, axis-aligned warps and alpha."""
 
+import itertools
+
 import numpy as np
 import pytest
 import reference
@@ -175,11 +177,18 @@ def test_halves_of_bytes_go_up(rng):
     np.testing.assert_array_equal(got, np.floor(expected + 0.5 + 1e-9))
 
 
-@pytest.mark.parametrize("factor", [0.045, 0.37, 1.7])
-@pytest.mark.parametrize("value", [1, 128, 255])
-def test_a_constant_picture_stays_constant(device, factor, value):
-    picture = on_device(np.full((300, 500, 3), value, np.uint8), device)
-    assert (gt.resize(picture, (int(300 * factor), int(500 * factor))).numpy() == value).all()
+@pytest.mark.parametrize("factor", [0.045, 0.11, 0.23, 0.37, 0.9, 1.7])
+def test_a_constant_picture_stays_constant(device, factor):
+    for colour in itertools.product([0, 1, 128, 255], repeat=3):
+        picture = on_device(np.full((200, 300, 3), colour, np.uint8), device)
+        assert (gt.resize(picture, (int(200 * factor), int(300 * factor))).numpy() == colour).all()
+
+
+@pytest.mark.parametrize("shape", [(21, 40), (61, 97), (150, 222), (333, 401)])
+def test_saturated_colours_are_resized(device, rng, shape):
+    picture = rng.choice(np.uint8([0, 255]), (10, 15, 3)).repeat(20, 0).repeat(20, 1)
+    got = gt.resize(on_device(picture, device), shape)
+    assert np.abs(got.numpy() - reference.resize(picture, shape)).max() < 0.6
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16"])

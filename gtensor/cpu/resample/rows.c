@@ -155,7 +155,8 @@ sum_byte_vectors (int vectors, Summing summing, GtReal *piece)
   for (int done = 0; done < summing.count; done += block)
     {
       const int at = GT_MIN (done, summing.count - block);
-      GtHalves evens[BYTE_VECTORS] = { 0 }, wholes[BYTE_VECTORS] = { 0 };
+      GtHalves evens[BYTE_VECTORS] = { 0 };
+      GtPacked wholes[BYTE_VECTORS] = { 0 };
 
       for (int t = 0; t < terms->count; t++)
         {
@@ -169,14 +170,17 @@ sum_byte_vectors (int vectors, Summing summing, GtReal *piece)
               const GtHalves pairs = ((const GtHalves *) row)[v];
 
               evens[v] += gt_weigh_halves (pairs << 8, weight);
-              wholes[v] += gt_weigh_halves (pairs, weight);
+              wholes[v] =
+                  GT_X86 (adds_epu16) (wholes[v], (GtPacked) gt_weigh_halves (pairs, weight));
             }
         }
 
-      /* The even bytes went along with the odd ones, at a 256th of the weight. */
+      /* The even bytes went along with the odd ones, at a 256th of the weight. Rounding must not
+       * take black or white round the end. */
       GT_UNROLLED_FOR (v, vectors)
-        store_byte_sums (evens[v], wholes[v] - (evens[v] >> 8), dropped,
-                         (GtReals *) (piece + at + v * GT_VECTOR_BYTES));
+        store_byte_sums (evens[v],
+                         (GtHalves) GT_X86 (subs_epu16) (wholes[v], (GtPacked) (evens[v] >> 8)),
+                         dropped, (GtReals *) (piece + at + v * GT_VECTOR_BYTES));
     }
 }
 
