@@ -9,7 +9,7 @@
 
 enum
 {
-  WORD_GRAIN = 1 << 15,
+  WORD_GRAIN = 1 << 13,
   WORDS_APART = 64,                              /* keeps workers off each other's cache lines */
   MOST_BITS_PER_ROW = 2 * GT_MOST_CELLS_PER_ROW, /* in the bitmaps of all workers */
 };
@@ -22,7 +22,8 @@ typedef struct
   int64_t n_words;
   int n_bitmaps;
   uint32_t *bitmaps; /* one for each worker */
-  GtMarks *occupied;
+  GtMarks *occupied; /* counted within each stretch of WORD_GRAIN words */
+  GtMarks *stretches;
 } Marking;
 
 static void
@@ -80,21 +81,35 @@ merge_bitmaps (const void *data, int64_t begin, int64_t end, int worker)
 {
   const Marking marking = *(const Marking *) data;
 
-  for (int other = 1; other < marking.n_bitmaps; other++)
-    for (int64_t word = begin; word < end; word++)
-      marking.bitmaps[word] |= marking.bitmaps[other * marking.n_words + word];
-  for (int64_t word = begin; word < end; word++)
-    marking.occupied[word] = (GtMarks){ .bits = marking.bitmaps[word] };
+  for (int64_t stretch = begin; stretch < end; stretch++)
+    {
+      const int64_t first = stretch * WORD_GRAIN;
+      const int64_t stop = GT_MIN (first + WORD_GRAIN, marking.n_words);
+      GtMarks word = { 0 };
+
+      for (int other = 1; other < marking.n_bitmaps; other++)
+        for (int64_t i = first; i < stop; i++)
+          marking.bitmaps[i] |= marking.bitmaps[other * marking.n_words + i];
+      for (int64_t i = first; i < stop; i++)
+        marking.occupied[i] = word =
+            gt_marks_follow (word, (GtMarks){ .bits = marking.bitmaps[i] });
+      marking.stretches[stretch + 1] = gt_marks_follow (word, (GtMarks){ 0 });
+    }
 }
 
 static void
 rank_cells (const void *data, int64_t begin, int64_t end, int worker)
 {
-  const GtMarks *occupied = ((const Marking *) data)->occupied;
-  uint32_t *cells = (uint32_t *) ((const Marking *) data)->plan->inverse;
+  const Marking marking = *(const Marking *) data;
+  uint32_t *cells = (uint32_t *) marking.plan->inverse;
 
   for (int64_t row = begin; row < end; row++)
-    cells[row] = gt_marks_rank (occupied[cells[row] / GT_MARKS_PER_WORD], cells[row]);
+    {
+      const uint32_t cell = cells[row], word = cell / GT_MARKS_PER_WORD;
+
+      cells[row] = marking.stretches[word / WORD_GRAIN].before
+                   + gt_marks_rank (marking.occupied[word], cell);
+    }
 }
 
 /* Returns how many slots there are, or 0 if the job has failed. */
@@ -111,18 +126,21 @@ find_slots (GtContext *context, const GtInsertPlan *plan)
     .n_bitmaps = gt_parallel_workers (context, n_rows, grain),
   };
   const int64_t all_words = marking.n_bitmaps * marking.n_words;
+  const int64_t n_stretches = gt_ceil_div (marking.n_words, WORD_GRAIN);
 
   marking.bitmaps = context->allocate (context, all_words * sizeof (uint32_t));
   marking.occupied = context->allocate (context, marking.n_words * sizeof (GtMarks));
-  if (!marking.occupied
+  marking.stretches = context->allocate (context, (n_stretches + 1) * sizeof (GtMarks));
+  if (!marking.stretches
       || !gt_parallel_for (context, all_words, WORD_GRAIN, clear_words, marking.bitmaps)
       || !gt_parallel_for (context, n_rows, grain, mark_cells, &marking)
-      || !gt_parallel_for (context, marking.n_words, WORD_GRAIN, merge_bitmaps, &marking))
+      || !gt_parallel_for (context, n_stretches, 1, merge_bitmaps, &marking))
     return 0;
 
-  GT_HOT (gt_cpu_scan_marks) (context, &(GtScanPlan){ marking.occupied, marking.n_words });
+  marking.stretches[0] = (GtMarks){ 0 };
+  GT_HOT (gt_cpu_scan_marks) (context, &(GtScanPlan){ marking.stretches, n_stretches + 1 });
   return gt_parallel_for (context, n_rows, GT_ROW_GRAIN, rank_cells, &marking)
-             ? marking.occupied[marking.n_words - 1].before
+             ? marking.stretches[n_stretches].before
              : 0;
 }
 
