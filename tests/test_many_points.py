@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene, choose
-from support import thread_count
+from support import on_device, random_array, thread_count
 
 import gtensor as gt
 
@@ -164,6 +164,25 @@ def test_offsets_beyond_32_bits(rng, order, flip):
         for operation in gt.pull, gt.grad:
             expected = operation(small[::flip], grid, **settings).numpy()
             reference.assert_close(operation(vast[::flip], grid, **settings), expected, 255)
+
+
+@pytest.mark.parametrize(
+    ("batch", "order", "bound"),
+    [((2, 2), 0, "zero"), ((), 1, "zero"), ((2,), 1, "dft"), ((), 3, "dct2")],
+)
+@pytest.mark.parametrize(("spatial", "dtype"), [((40, 41, 43), "float32"), ((250, 270), "uint8")])
+def test_many_planes_are_warped_like_each_alone(device, rng, batch, order, bound, spatial, dtype):
+    ndim = len(spatial)
+    planes = random_array(rng, (*batch, 9, *spatial), dtype)
+    matrices = np.eye(ndim, ndim + 1) + rng.normal(0, 0.1, (*batch, ndim, ndim + 1))
+    settings = {"order": order, "bound": bound, "fill": 7}
+
+    got = gt.warp_affine(
+        on_device(planes, device), matrices, batch_dims=len(batch), channels_first=True, **settings
+    ).numpy()
+    for index in np.ndindex(*batch, 9):
+        alone = gt.warp_affine(planes[index], matrices[index[:-1]], **settings)
+        reference.assert_close(got[index], alone.numpy().astype(float))
 
 
 def bilinear(image, grid, bound, domain, fill):

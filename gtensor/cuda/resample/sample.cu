@@ -11,6 +11,8 @@ enum
 {
   /* Enough to fill a large GPU. */
   WANTED_STRAY_WARPS = 4096,
+  MANY_PLANES = 8,
+  POINTS_IN_LARGE_PLANE = 1 << 16,
 };
 
 static __global__ void
@@ -170,6 +172,27 @@ GT_PER_REAL (gt_run_sampling) (GtContext *context, const GtSamplePlan *plan, GtT
   while (gt_next_piece (plan, &tiles));
 }
 
+/* A block that went through many planes would lose each one's windows from its cache. A matrix
+ * costs little to apply again, so they become images of the batch. */
+static GtSamplePlan
+with_planes_as_batch (GtSamplePlan plan)
+{
+  const int loop = gt_loop_size (&plan.batch) > 1 ? plan.batch.rank : 0;
+
+  if (plan.mode > GT_SAMPLE_PULL || plan.source < GT_POINTS_AFFINE || plan.channels < MANY_PLANES
+      || gt_abs (plan.image_channel_stride) < gt_abs (plan.axes[0].stride)
+      || gt_loop_size (&plan.points) < POINTS_IN_LARGE_PLANE || loop == GTENSOR_MAX_RANK)
+    return plan;
+
+  plan.batch.rank = loop + 1;
+  plan.batch.shape[loop] = plan.channels;
+  plan.batch.strides[GT_SAMPLE_IMAGE][loop] = plan.image_channel_stride;
+  plan.batch.strides[GT_SAMPLE_VALUES][loop] = plan.value_channel_stride;
+  plan.batch.strides[GT_SAMPLE_COORDINATES][loop] = 0;
+  plan.channels = 1;
+  return plan;
+}
+
 void
 GT_PER_REAL (gt_cuda_sample) (GtContext *context, const GtSamplePlan *plan)
 {
@@ -182,5 +205,8 @@ GT_PER_REAL (gt_cuda_sample) (GtContext *context, const GtSamplePlan *plan)
   else if (plan->mode == GT_SAMPLE_PUSH && plan->deterministic)
     GT_PER_REAL (gt_push_exactly) (context, plan);
   else
-    GT_PER_REAL (gt_run_sampling) (context, plan, GtTiles{});
+    {
+      const GtSamplePlan arranged = with_planes_as_batch (*plan);
+      GT_PER_REAL (gt_run_sampling) (context, &arranged, GtTiles{});
+    }
 }
