@@ -78,9 +78,6 @@ typedef struct
   bool bounds_suffice;
 } GtSurveyPlan;
 
-/* A box with this many cells for each row, or fewer, is quicker to mark than the rows to hash. */
-#define GT_MOST_CELLS_PER_ROW 32
-
 /* A row's cell in a box is the sum of its columns times the strides, less `first`, modulo 2^32. */
 typedef struct
 {

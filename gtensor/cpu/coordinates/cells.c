@@ -10,8 +10,7 @@
 enum
 {
   WORD_GRAIN = 1 << 13,
-  WORDS_APART = 64,                              /* keeps workers off each other's cache lines */
-  MOST_BITS_PER_ROW = 2 * GT_MOST_CELLS_PER_ROW, /* in the bitmaps of all workers */
+  WORDS_APART = 64, /* keeps workers off each other's cache lines */
 };
 
 #define UNCLAIMED UINT32_MAX
@@ -117,13 +116,10 @@ static int64_t
 find_slots (GtContext *context, const GtInsertPlan *plan)
 {
   const int64_t n_rows = plan->rows.count;
-  const int64_t most_bitmaps = n_rows * MOST_BITS_PER_ROW / plan->box.n_cells;
-  const int64_t grain =
-      most_bitmaps < context->threads ? gt_ceil_div (n_rows, most_bitmaps) : GT_ROW_GRAIN;
   Marking marking = {
     .plan = plan,
     .n_words = gt_marks_words (plan->box.n_cells) + WORDS_APART,
-    .n_bitmaps = gt_parallel_workers (context, n_rows, grain),
+    .n_bitmaps = gt_parallel_workers (context, n_rows, GT_ROW_GRAIN),
   };
   const int64_t all_words = marking.n_bitmaps * marking.n_words;
   const int64_t n_stretches = gt_ceil_div (marking.n_words, WORD_GRAIN);
@@ -133,7 +129,7 @@ find_slots (GtContext *context, const GtInsertPlan *plan)
   marking.stretches = context->allocate (context, (n_stretches + 1) * sizeof (GtMarks));
   if (!marking.stretches
       || !gt_parallel_for (context, all_words, WORD_GRAIN, clear_words, marking.bitmaps)
-      || !gt_parallel_for (context, n_rows, grain, mark_cells, &marking)
+      || !gt_parallel_for (context, n_rows, GT_ROW_GRAIN, mark_cells, &marking)
       || !gt_parallel_for (context, n_stretches, 1, merge_bitmaps, &marking))
     return 0;
 

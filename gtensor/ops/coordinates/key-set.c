@@ -16,6 +16,9 @@
 
 #define MIN_ROW_BITS 12
 
+/* Marking a box beats hashing while a bitmap fits the cache, and those of all threads are small. */
+#define MOST_CELLS (1 << 24)
+#define MOST_BITS_PER_ROW 64
 #define FEWEST_ROWS_IN_BOX 2048
 #define SAMPLED_ROWS 128
 
@@ -288,9 +291,9 @@ check_bounds (const GtKeySet *self, GtJob *job, const GtExtent *extent)
     gt_job_check_range (job, "the coordinate", extent->bounds[column], self->dtype);
 }
 
-/* It has no cells if they would be too many for `n_rows`. */
+/* It has no cells if they would be more than `most`. */
 static GtBox
-box_round (const GtExtent *extent, int width, gint64 n_rows)
+box_round (const GtExtent *extent, int width, gint64 most)
 {
   GtBox box = { 0 };
   GtWide n_cells = 1;
@@ -300,7 +303,7 @@ box_round (const GtExtent *extent, int width, gint64 n_rows)
       box.strides[column] = (guint32) n_cells;
       box.first += (guint32) extent->bounds[column].low * box.strides[column];
       n_cells *= extent->bounds[column].high - extent->bounds[column].low + 1;
-      if (n_cells > MIN (GT_MOST_CELLS_PER_ROW * n_rows, G_MAXINT32))
+      if (n_cells > most)
         return box;
     }
   box.n_cells = (guint32) n_cells;
@@ -312,6 +315,8 @@ static GtBox
 find_crowded_box (const GtKeySet *self, GtJob *job, const GtView *rows, const uint8_t *present)
 {
   const gint64 n_rows = rows->shape[0];
+  const gint64 most = MIN (MOST_CELLS, MOST_BITS_PER_ROW * MIN (n_rows, MOST_CELLS)
+                                           / MAX (job->context.threads, 2));
   GtExtent extent;
 
   if (self->count > 0 || !gt_device_is_host (job->device) || n_rows < FEWEST_ROWS_IN_BOX)
@@ -319,12 +324,12 @@ find_crowded_box (const GtKeySet *self, GtJob *job, const GtView *rows, const ui
 
   const GtView sample = gt_view_slice (rows, 0, 0, SAMPLED_ROWS, n_rows / SAMPLED_ROWS);
   survey (job, &sample, NULL, TRUE, &extent);
-  if (!gt_job_ok (job) || box_round (&extent, self->width, n_rows).n_cells == 0)
+  if (!gt_job_ok (job) || box_round (&extent, self->width, most).n_cells == 0)
     return (GtBox){ 0 };
 
   survey (job, rows, present, TRUE, &extent);
   check_bounds (self, job, &extent);
-  return gt_job_ok (job) ? box_round (&extent, self->width, n_rows) : (GtBox){ 0 };
+  return gt_job_ok (job) ? box_round (&extent, self->width, most) : (GtBox){ 0 };
 }
 
 /* The extent that the set has once the rows are in it. */
