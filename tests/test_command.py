@@ -11,6 +11,7 @@ import PIL.Image
 import pytest
 from programs import BUILD, ROOT
 from scipy import ndimage
+from support import SANITIZED
 
 import gtensor as gt
 
@@ -270,7 +271,8 @@ def test_mistakes_are_named_and_write_nothing(volume, line, status, message):
 
 def test_long_work_shows_a_bar_and_an_interrupt_leaves_nothing(volume):
     turn = "0.8 0.6 0 0\n-0.6 0.8 0 0\n0 0 1 0"
-    options = ["--shape=400,400,400", "--order=7", "--domain=all", "--dtype=uint8"]
+    shape = "200,200,200" if SANITIZED else "400,400,400"
+    options = [f"--shape={shape}", "--order=7", "--domain=all", "--dtype=uint8"]
     arguments = ["resample", "in.nii.gz", "out.nii", *options, "--transform", write_transform(turn)]
     screen, terminal = os.openpty()
     environment = os.environ | {"OMP_NUM_THREADS": "1"}

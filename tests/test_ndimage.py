@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SANITIZED
+from support import unsanitized
 
 from gtensor import ndimage
 
@@ -37,7 +37,7 @@ def check(xp, name, image, *arguments, tolerance=1e-9, **options):
     np.testing.assert_allclose(to_numpy(result), expected, rtol=0, atol=tolerance, err_msg=name)
 
 
-@pytest.mark.skipif(SANITIZED, reason="slow, and reaches no C code that other tests do not")
+@unsanitized
 def test_scipys_own_tests(tmp_path):
     modules = [f"scipy.ndimage.tests.test_{n}" for n in ("interpolation", "splines", "datatypes")]
     options = ["-q", "--tb=no", "-p", "scipy_suite", "-o", f"pythonpath={Path(__file__).parent}"]
