@@ -248,9 +248,18 @@ split_fixed (GtClimb *climb, Fractions *fractions)
   return gt_climb (climb) >> (GT_FIXED_BITS - 32);
 }
 
-GT_INLINE void
-climb_row (int axes, bool linear, bool inner, GtRun *run, Row row)
+/* What a row's points need. */
+typedef enum
 {
+  EVERYTHING,
+  WINDOWS_AND_WEIGHTS, /* since they are inner */
+  NO_FRACTIONS,        /* which are noted as 0 */
+} Needs;
+
+GT_INLINE void
+climb_row (int axes, bool linear, Needs needs, GtRun *run, Row row)
+{
+  const bool inner = needs == WINDOWS_AND_WEIGHTS;
   const Frame frame = frame_of (run->walk, axes);
   const int earlier = inner ? 0 : row.first % GT_INT_LANES;
   GtClimb climbs[GT_TUNED_RANK];
@@ -263,7 +272,11 @@ climb_row (int axes, bool linear, bool inner, GtRun *run, Row row)
       Points points;
 
       GT_UNROLLED_FOR (d, axes)
-        points.cells[d] = split_fixed (&climbs[d], &points.fractions[d]);
+        {
+          points.cells[d] = split_fixed (&climbs[d], &points.fractions[d]);
+          if (needs == NO_FRACTIONS)
+            points.fractions[d] = (Fractions){ 0 };
+        }
       if (!inner && i < row.first)
         join_rows (axes, linear, run, i, earlier, &points);
       note_points (axes, linear, inner, &frame, &points, run, i);
@@ -311,7 +324,8 @@ gt_weigh_straight_run (GtRun *run)
   Row row = first_row (run);
 
   row.count = gt_padded (row.count);
-  WITH_SHAPE (run->walk->plan->rank, run->walk->is_linear, climb_row, true, run, row);
+  WITH_SHAPE (run->walk->plan->rank, run->walk->is_linear, climb_row, WINDOWS_AND_WEIGHTS, run,
+              row);
 }
 
 static void
@@ -430,9 +444,14 @@ gt_locate_run (GtRun *run, int axes)
 {
   const GtSamplePlan *plan = run->walk->plan;
 
-  if (plan->source == GT_POINTS_FIXED_AFFINE)
+  /* A pick looks at fractions only to see whether a point is in the domain. */
+  if (plan->source == GT_POINTS_FIXED_AFFINE && plan->mode == GT_SAMPLE_PICK
+      && isinf (plan->axes[0].high))
     for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
-      WITH_SHAPE (axes, run->walk->is_linear, climb_row, false, run, row);
+      WITH_SHAPE (axes, false, climb_row, NO_FRACTIONS, run, row);
+  else if (plan->source == GT_POINTS_FIXED_AFFINE)
+    for (Row row = first_row (run); row.count > 0; row = next_row (run, row))
+      WITH_SHAPE (axes, run->walk->is_linear, climb_row, EVERYTHING, run, row);
   else if (plan->source == GT_POINTS_AFFINE)
     locate_in_doubles (run, axes);
   else if (plan->grid_is_double)
