@@ -57,6 +57,9 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_runtest_setup(item):
+    if SANITIZED and item.get_closest_marker("unsanitized"):
+        pytest.skip("slow under the sanitizers")
+
     in_parallel = hasattr(item.config, "workerinput")
     if in_parallel and item.get_closest_marker("alone") and item.callspec.params["device"] != "cpu":
         pytest.skip("needs the GPU to itself, as in scripts/test-gpu")

@@ -8,7 +8,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pytest
 from gi.repository import Gio
 
 import gtensor as gt
@@ -25,9 +24,6 @@ SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
 
 # The hooks in gtensor-debug-private.h.
 debug = ctypes.CDLL(gt._exchange.__file__)
-
-# Importing PyTorch or JAX under the sanitizers takes longer than a hundred tests.
-unsanitized = pytest.mark.skipif(SANITIZED, reason="slow, and reaches no C code that others do not")
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import weakref
 import numpy as np
 import pytest
 from gi.repository import GLib
-from support import DTYPES, on_device, python_process, random_array, unsanitized
+from support import DTYPES, on_device, python_process, random_array
 
 import gtensor as gt
 
@@ -85,7 +85,7 @@ def test_exports_outlive_release_and_unused_ones_are_freed(device):
     assert gt.device(device).live_bytes == before
 
 
-@unsanitized
+@pytest.mark.unsanitized
 def test_torch_shares_memory_both_ways(device):
     torch = pytest.importorskip("torch")
     original = torch.arange(12.0, device=device).reshape(3, 4).T
@@ -96,7 +96,7 @@ def test_torch_shares_memory_both_ways(device):
         gt.asarray(original.bfloat16())
 
 
-@unsanitized
+@pytest.mark.unsanitized
 def test_negative_strides_export_as_a_copy(device):
     torch = pytest.importorskip("torch")
     tensor = on_device(np.arange(4), device, "reversed")
@@ -105,7 +105,14 @@ def test_negative_strides_export_as_a_copy(device):
         tensor.__dlpack__(copy=False)
 
 
-@unsanitized
+def test_an_export_that_asks_for_a_copy_gets_one():
+    array = np.arange(4)
+    exported = np.from_dlpack(gt.asarray(array), copy=True)
+    assert exported.tolist() == [0, 1, 2, 3]
+    assert not np.shares_memory(exported, array)
+
+
+@pytest.mark.unsanitized
 def test_work_is_ordered_across_streams(device):
     torch = pytest.importorskip("torch")
     if device == "cpu":
@@ -145,7 +152,7 @@ def test_cupy_shares_memory_both_ways(device):
         assert gt.asarray(backwards).tolist() == backwards.tolist()
 
 
-@unsanitized
+@pytest.mark.unsanitized
 def test_jax_shares_memory_both_ways(device):
     """In a process of its own, since JAX's threads make later forks unsafe."""
     if not importlib.util.find_spec("jax"):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import unsanitized
 
 from gtensor import ndimage
 
@@ -37,7 +36,7 @@ def check(xp, name, image, *arguments, tolerance=1e-9, **options):
     np.testing.assert_allclose(to_numpy(result), expected, rtol=0, atol=tolerance, err_msg=name)
 
 
-@unsanitized
+@pytest.mark.unsanitized
 def test_scipys_own_tests(tmp_path):
     modules = [f"scipy.ndimage.tests.test_{n}" for n in ("interpolation", "splines", "datatypes")]
     options = ["-q", "--tb=no", "-p", "scipy_suite", "-o", f"pythonpath={Path(__file__).parent}"]

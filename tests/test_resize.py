@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene, choose
-from support import LAYOUTS, guarded_output, on_device, random_array, unsanitized
+from support import LAYOUTS, guarded_output, on_device, random_array
 
 import gtensor as gt
 
@@ -239,7 +239,7 @@ def test_sliding_resizes_each_channel_with_its_own_bounds(device, rng):
     reference.assert_close(gt.resize(on_device(field, device), (7, 45), 3, "sliding"), expected)
 
 
-@unsanitized
+@pytest.mark.unsanitized
 def test_linear_shrinking_agrees_with_pytorch(device, rng):
     torch = pytest.importorskip("torch")
     image = rng.random((2, 3, 200, 310), np.float32)

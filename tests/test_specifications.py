@@ -5,7 +5,7 @@ import struct
 import nibabel as nib
 import numpy as np
 import pytest
-from support import dlpack_address, unsanitized
+from support import dlpack_address
 
 import gtensor as gt
 
@@ -51,7 +51,7 @@ def test_dlpack_refuses_a_stream_that_is_no_handle(device):
         gt.zeros(2, device=device).__dlpack__(stream=-2)
 
 
-@unsanitized
+@pytest.mark.unsanitized
 def test_a_lazily_negated_tensor_is_not_read_with_the_wrong_sign():
     torch = pytest.importorskip("torch")
     with pytest.raises(RuntimeError, match="resolve_neg"):
