@@ -36,7 +36,7 @@ endif
 # Meson's own CUDA support tracks no headers and links the shared runtime, hence a generator.
 nvcc_arguments = [
   '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
-  '-I' + meson.project_source_root(),
+  '-I@SOURCE_DIR@',
   '-std=c++17', '-O3', '-Xcompiler', '-fPIC,-fno-strict-aliasing',
   # PTX lets the driver serve GPUs newer than those listed.
   '-gencode', 'arch=compute_@0@,code=compute_@0@'.format(archs[-1]),
@@ -48,10 +48,16 @@ foreach arch : archs
   nvcc_arguments += ['-gencode', f'arch=compute_@arch@,code=sm_@arch@']
 endforeach
 
+# Meson does this by itself for C.
+ccache = find_program('ccache', required: false)
+if ccache.found()
+  nvcc_arguments = [nvcc.full_path()] + nvcc_arguments
+endif
+
 cuda_inputs = files('backend.c', 'memory.c', 'transfer.c')
 foreach bits, sources : {'32': cuda_real_sources + cuda_float_sources, '64': cuda_real_sources + cuda_sources}
   compiler = generator(
-    nvcc,
+    ccache.found() ? ccache : nvcc,
     arguments: nvcc_arguments + f'-DGT_REAL_BITS=@bits@',
     output: '@BASENAME@.f' + bits + '.o',
     depfile: '@BASENAME@.f' + bits + '.d',
