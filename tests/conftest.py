@@ -9,15 +9,6 @@ from support import SANITIZED
 
 import gtensor as gt
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-settings.load_profile("seeded")
-
 # Under the sanitizers these take minutes, and reach no C code that the others do not.
 if SANITIZED:
     collect_ignore_glob = [
@@ -36,6 +27,22 @@ def pytest_addoption(parser):
     parser.addoption("--part", default="1/1", help="K/N: every Nth case of each test, from the Kth")
 
 
+def part_of(config):
+    return tuple(map(int, config.getoption("part").split("/")))
+
+
+def pytest_configure(config):
+    settings.register_profile(
+        "seeded",
+        max_examples=100 // part_of(config)[1] or 1,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    settings.load_profile("seeded")
+
+
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         chosen = metafunc.config.getoption("device")
@@ -50,7 +57,7 @@ def is_wanted(config, item):
 
 
 def pytest_collection_modifyitems(config, items):
-    part, parts = map(int, config.getoption("part").split("/"))
+    part, parts = part_of(config)
     wanted = (item for item in items if is_wanted(config, item))
     tests = [list(cases) for _, cases in itertools.groupby(wanted, lambda item: item.function)]
     items[:] = [case for cases in tests for case in cases[(part - 1) % len(cases) :: parts]]

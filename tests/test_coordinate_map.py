@@ -176,7 +176,7 @@ STEPS = ["find", "erase", "prune", "union", "stride", "expand", "travel"]
 STEPS += ["insert", "neighbors"] * 2
 
 
-@settings(max_examples=200)
+@settings(max_examples=2 * settings().max_examples)
 @given(
     dtype=st.sampled_from(["int32", *INTEGER_DTYPES]),
     width=st.sampled_from([3, 4, *range(1, 9)]),

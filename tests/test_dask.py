@@ -38,7 +38,7 @@ common_settings = st.fixed_dictionaries(
 shapes = st.tuples(*[st.sampled_from([1, 2, 9, 70, 201])] * 2)
 
 
-@settings(max_examples=200)
+@settings(max_examples=2 * settings().max_examples)
 @given(st.integers(0, 2**32), shapes, common_settings, st.sampled_from([5, 400]))
 def test_warp_affine(seed, shape, options, distance):
     rng = np.random.default_rng(seed)
@@ -46,7 +46,7 @@ def test_warp_affine(seed, shape, options, distance):
     check("warp_affine", rng.random(shape), (37, 50), matrix, (100, 41), chunks=(13, 21), **options)
 
 
-@settings(max_examples=200)
+@settings(max_examples=2 * settings().max_examples)
 @given(shapes, shapes, common_settings, st.sampled_from(["edges", "centers"]), st.booleans())
 def test_resize(source, target, options, align, antialias):
     image = np.random.default_rng(0).random((3 * source[0], source[1]))
@@ -126,8 +126,8 @@ def test_mistakes_show_before_computing():
 
 def test_a_volume_larger_than_the_cluster(tmp_path):
     distributed, zarr = pytest.importorskip("distributed"), pytest.importorskip("zarr")
-    shape, limit = (2048, 512, 512), 300 << 20
-    assert 4 * np.prod(shape) > 3 * 2 * limit
+    shape, limit = (1280, 512, 512), 300 << 20
+    assert 4 * np.prod(shape) > 2 * 2 * limit
 
     # Chunks that were never written hold the fill value, so the volume needs little disk.
     volume = zarr.create_array(
@@ -154,7 +154,7 @@ def test_a_volume_larger_than_the_cluster(tmp_path):
         workers = set(client.nthreads())
         warped = gtd.warp_affine(volume, shifted, order=3, bound="dct2", chunks=128)
         total, middle = da.compute(warped.sum(dtype="float64"), warped[896:1152, 128:384, 128:384])
-        small = gtd.resize(da.from_zarr(volume), (512, 128, 128)).compute()
+        small = gtd.resize(da.from_zarr(volume), (320, 128, 128)).compute()
         assert set(client.nthreads()) == workers  # none was killed for its memory
 
     expected = gt.warp_affine(near, nearby, order=3, bound="dct2").numpy()

@@ -62,7 +62,7 @@ def somewhere(rng, term, device):
     return on_device(term, rng.choice([device, "cpu"]), rng.choice(LAYOUTS))
 
 
-@settings(max_examples=1000)
+@settings(max_examples=10 * settings().max_examples)
 @given(seed=SEEDS)
 def test_any_index_agrees_with_numpy(device, seed):
     rng = np.random.default_rng(seed)

@@ -114,11 +114,11 @@ def test_rows_that_crowd_a_box(device, rng, dtype, width):
     check_unique(rows, device)
 
 
-@pytest.mark.parametrize("spread", [1, 1000])
+@pytest.mark.parametrize("spread", [1, 2, 3, 1000, 2000, 3000])
 def test_threads_that_race_for_the_same_keys_store_each_once(device, spread):
     # Each thread's share of the work is the same keys in the same order.
     keys = on_device(np.tile(np.arange(4096) * spread, 16), device)
-    for _ in range(1500):
+    for _ in range(500):
         assert len(gt.unique(keys)[0]) == 4096
 
 

@@ -38,14 +38,14 @@ nvcc_arguments = [
   '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
   '-I@SOURCE_DIR@',
   '-std=c++17', '-O3', '-Xcompiler', '-fPIC,-fno-strict-aliasing',
-  # PTX lets the driver serve GPUs newer than those listed.
-  '-gencode', 'arch=compute_@0@,code=compute_@0@'.format(archs[-1]),
+  # PTX lets the driver serve GPUs newer than those listed. ccache takes -gencode for -g.
+  '--generate-code', 'arch=compute_@0@,code=compute_@0@'.format(archs[-1]),
 ]
 if get_option('werror')
   nvcc_arguments += ['-Werror', 'all-warnings']
 endif
 foreach arch : archs
-  nvcc_arguments += ['-gencode', f'arch=compute_@arch@,code=sm_@arch@']
+  nvcc_arguments += ['--generate-code', f'arch=compute_@arch@,code=sm_@arch@']
 endforeach
 
 # Meson does this by itself for C.
