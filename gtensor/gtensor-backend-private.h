@@ -40,6 +40,10 @@ struct _GtensorBackendClass
   /* Blocks until the work on `stream`, or on every stream, is done. */
   void (*wait) (GtensorBackend *self, gpointer stream, gboolean every_stream);
 
+  /* Lends a word of host memory that kernels can write to, or fails with NULL. */
+  gint32 *(*lend_flag) (GtensorBackend *self);
+  void (*return_flag) (GtensorBackend *self, gint32 *flag);
+
   /* Makes later work on `second` wait for the work that `first` has now. */
   void (*order) (GtensorBackend *self, gpointer first, gpointer second);
 };

@@ -35,6 +35,8 @@ typedef struct
   int n_held_before_kernel;
   int previous_device;
 
+  gint32 *flag, flag_on_host;
+
   GtensorTensor *out;
   GtView out_view;
   GtView output;
@@ -138,6 +140,12 @@ gboolean gt_job_download (GtJob *job, gpointer data, GtensorDtype dtype, const G
 
 gboolean gt_job_enter_kernel (GtJob *job);
 void gt_job_leave_kernel (GtJob *job);
+
+/* A word that kernels set to 1 to tell the host something. A job has one at a time. */
+gint32 *gt_job_new_flag (GtJob *job);
+
+/* Waits for the kernels so far, lets go of the flag, and says whether one raised it. */
+gboolean gt_job_read_flag (GtJob *job);
 
 /* Says which part of the whole call, between 0 and 1, the next kernels' progress covers. */
 void gt_job_set_stage (GtJob *job, double start, double end);

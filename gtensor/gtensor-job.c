@@ -41,6 +41,7 @@ gt_job_begin (GtJob *job, gpointer op, GtensorDevice *device)
   job->held = job->first_held;
   job->n_held = 0;
   job->held_capacity = G_N_ELEMENTS (job->first_held);
+  job->flag = NULL;
   job->out = NULL;
   job->output = no_view;
 
@@ -98,6 +99,7 @@ release_down_to (GtJob *job, int n_held)
 gboolean
 gt_job_end (GtJob *job, GError **error)
 {
+  gt_job_read_flag (job);
   release_down_to (job, 0);
   if (job->held != job->first_held)
     g_free (job->held);
@@ -318,4 +320,40 @@ gt_job_leave_kernel (GtJob *job)
 {
   gt_device_leave (job->device, job->previous_device, gt_job_ok (job) ? &job->error : NULL);
   release_down_to (job, job->n_held_before_kernel);
+}
+
+gint32 *
+gt_job_new_flag (GtJob *job)
+{
+  const GtensorDevice *device = job->device;
+
+  gt_job_read_flag (job);
+  if (!device->driver->lend_flag)
+    job->flag = &job->flag_on_host;
+  else if (gt_job_enter_kernel (job))
+    {
+      job->flag = device->driver->lend_flag (device->backend);
+      gt_job_leave_kernel (job);
+    }
+  if (job->flag)
+    *job->flag = 0;
+  return job->flag;
+}
+
+gboolean
+gt_job_read_flag (GtJob *job)
+{
+  GtensorDevice *device = job->device;
+  gint32 *flag = g_steal_pointer (&job->flag);
+
+  if (!flag)
+    return FALSE;
+
+  /* After a failure too, or a kernel could raise the flag for its next borrower. */
+  gtensor_device_synchronize (device, gt_job_ok (job) ? &job->error : NULL);
+
+  const gboolean raised = *flag;
+  if (device->driver->return_flag)
+    device->driver->return_flag (device->backend, flag);
+  return raised && gt_job_ok (job);
 }

@@ -16,6 +16,7 @@ struct _GtensorCudaBackend
   int index;
   struct cudaDeviceProp properties;
   GtCudaHeap heap;
+  GAsyncQueue *spare_flags;
 };
 
 G_DEFINE_FINAL_TYPE (GtensorCudaBackend, gtensor_cuda_backend, GTENSOR_TYPE_BACKEND)
@@ -109,6 +110,22 @@ cuda_wait (GtensorBackend *backend, gpointer stream, gboolean every_stream)
     cudaStreamSynchronize (stream);
 }
 
+/* Pinning memory is slow, so flags are never freed. */
+static gint32 *
+cuda_lend_flag (GtensorBackend *backend)
+{
+  gpointer flag = g_async_queue_try_pop (((GtensorCudaBackend *) backend)->spare_flags);
+
+  return flag || cudaHostAlloc (&flag, sizeof (gint32), cudaHostAllocMapped) == cudaSuccess ? flag
+                                                                                            : NULL;
+}
+
+static void
+cuda_return_flag (GtensorBackend *backend, gint32 *flag)
+{
+  g_async_queue_push (((GtensorCudaBackend *) backend)->spare_flags, flag);
+}
+
 static void
 cuda_order (GtensorBackend *backend, gpointer first, gpointer second)
 {
@@ -134,6 +151,8 @@ gtensor_cuda_backend_class_init (GtensorCudaBackendClass *klass)
   backend_class->enter = cuda_enter;
   backend_class->leave = cuda_leave;
   backend_class->wait = cuda_wait;
+  backend_class->lend_flag = cuda_lend_flag;
+  backend_class->return_flag = cuda_return_flag;
   backend_class->order = cuda_order;
 
 #define SET_KERNEL(name, Plan) backend_class->kernels.name = gt_cuda_##name;
@@ -144,6 +163,7 @@ gtensor_cuda_backend_class_init (GtensorCudaBackendClass *klass)
 static void
 gtensor_cuda_backend_init (GtensorCudaBackend *self)
 {
+  self->spare_flags = g_async_queue_new ();
 }
 
 GPtrArray *

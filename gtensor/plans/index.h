@@ -70,7 +70,7 @@ typedef struct
   int n_arrays;
   int64_t count, origin;
   int64_t *result; /* -1 where an array names no place */
-  int32_t *fault;  /* set to 1 if an index is out of range */
+  int32_t *fault;  /* NULL, or set to 1 if an index is out of range */
 } GtLocatePlan;
 
 /* Gather and scatter */

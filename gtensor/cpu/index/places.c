@@ -127,6 +127,6 @@ GT_HOT (gt_locate_piece) (const void *data, int64_t begin, int64_t end, int work
           worst = GT_MIN (worst, run.lowest[i]);
         }
     }
-  if (worst == GT_BAD_PLACE)
+  if (worst == GT_BAD_PLACE && plan->fault)
     __atomic_store_n (plan->fault, 1, __ATOMIC_RELAXED);
 }

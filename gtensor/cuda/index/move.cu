@@ -42,7 +42,7 @@ locate (const __grid_constant__ GtLocatePlan plan)
       if (first + k * GT_BLOCK_THREADS < plan.count)
         plan.result[first + k * GT_BLOCK_THREADS] =
             lowest[k] < 0 ? GT_NO_PLACE : plan.origin + sums[k];
-      if (lowest[k] == GT_BAD_PLACE)
+      if (lowest[k] == GT_BAD_PLACE && plan.fault)
         *plan.fault = 1;
     }
 }

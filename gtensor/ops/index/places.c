@@ -24,28 +24,17 @@ check_each_picker (GtJob *job, const GtSelection *selection)
     }
 }
 
-GtView
-gt_job_new_fault (GtJob *job)
-{
-  GtView fault = gt_job_new_vector (job, GTENSOR_DTYPE_INT32, 1);
-
-  gt_job_fill (job, &fault, 0);
-  return fault;
-}
-
 void
 gt_items_check (GtJob *job, const GtSelection *selection, GtItems *items)
 {
-  gint32 raised = 0;
+  const gboolean raised = items->fault && gt_job_read_flag (job);
 
-  if (items->fault.data)
-    gt_job_download (job, &raised, items->fault.dtype, &items->fault);
-  if (raised || (!items->checked && !items->fault.data))
+  if (raised || (!items->checked && !items->fault))
     check_each_picker (job, selection);
   if (raised)
     gt_job_fail (job, INDEX, "an index changed while it was in use");
   items->checked = TRUE;
-  items->fault.data = NULL;
+  items->fault = NULL;
 }
 
 static gint64
@@ -143,12 +132,10 @@ suits_kernels (const GtView *indices)
 
 /* Merges lists of items into indices of `span`. */
 static GtView
-locate (GtJob *job, const GtItems *lists, int n_lists, Span span, const GtView *fault)
+locate (GtJob *job, const GtItems *lists, int n_lists, Span span, gint32 *fault)
 {
   GtView shape = { 0 };
-  GtLocatePlan plan = { .n_arrays = n_lists,
-                        .origin = span.before,
-                        .fault = (gint32 *) fault->data };
+  GtLocatePlan plan = { .n_arrays = n_lists, .origin = span.before, .fault = fault };
 
   for (int i = 0; i < n_lists; i++)
     if (!gt_view_widen (&shape, &lists[i].indices))
@@ -185,8 +172,8 @@ gt_selection_items (GtJob *job, const GtSelection *selection)
     return lists[0];
 
   const Span span = span_of (selection->pickers, selection->n_pickers);
-  GtView fault = gt_job_new_fault (job);
-  GtView merged = locate (job, lists, selection->n_pickers, span, &fault);
+  gint32 *fault = gt_job_new_flag (job);
+  GtView merged = locate (job, lists, selection->n_pickers, span, fault);
   GtItems items = items_in_span (&merged, span);
 
   items.checked = FALSE;
@@ -198,10 +185,9 @@ GtView
 gt_items_resolve (GtJob *job, const GtItems *items, GtensorDtype dtype)
 {
   GtItems list = *items;
-  GtView fault = gt_job_new_fault (job);
 
   list.origin = 0;
   list.places.stride = 1;
-  GtView places = locate (job, &list, 1, (Span){ .stride = 1 }, &fault);
+  GtView places = locate (job, &list, 1, (Span){ .stride = 1 }, NULL);
   return gt_job_dense (job, &places, dtype);
 }

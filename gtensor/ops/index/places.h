@@ -10,14 +10,11 @@ typedef struct
   GtView indices;   /* behind the places, with the items' shape */
   gint64 origin;    /* from the selection's first element to place 0 */
   gboolean checked; /* whether every index is known to be in range */
-  GtView fault;     /* if it has data, a kernel raises this flag for an index that is not */
+  gint32 *fault;    /* NULL, or the job's flag, which a kernel raises for an index that is not */
 } GtItems;
 
 /* The items of a selection that has at least one picker. */
 GtItems gt_selection_items (GtJob *job, const GtSelection *selection);
-
-/* A flag for kernels to raise. */
-GtView gt_job_new_fault (GtJob *job);
 
 /* Fails the job, naming the index, if one is out of range. This waits for the device. */
 void gt_items_check (GtJob *job, const GtSelection *selection, GtItems *items);

@@ -98,8 +98,8 @@ get_items (GtJob *job, const GtSelection *selection, GtensorTensor *out)
   /* A new result is simply dropped after a bad index, so the gather can do the checking. */
   if (gt_job_ok (job) && (out || gt_view_size (&shape) == 0))
     gt_items_check (job, selection, &items);
-  if (!items.checked && !items.fault.data)
-    items.fault = gt_job_new_fault (job);
+  if (!items.checked && !items.fault)
+    items.fault = gt_job_new_flag (job);
 
   GtView list =
       gt_job_output (job, out, shape.dtype, shape.rank, shape.shape, GT_OUTPUT_CONTIGUOUS);
@@ -108,7 +108,7 @@ get_items (GtJob *job, const GtSelection *selection, GtensorTensor *out)
 
   GtMovePlan plan = plan_move (selection, &items, &list);
   plan.fill = fill;
-  plan.fault = (gint32 *) items.fault.data;
+  plan.fault = items.fault;
   GT_JOB_RUN (job, gather, &plan);
   gt_items_check (job, selection, &items);
 }

@@ -52,7 +52,7 @@ lines_along (int axis, const GtView *target, const GtView *source)
 /* `target` is as much longer than `samples` as it has margins. */
 static void
 filter_axis (GtJob *job, const GtSource *source, int d, const GtView *target, const GtView *samples,
-             const GtView *not_finite)
+             gint32 *not_finite)
 {
   int axis = source->settings.batch_dims + d, order = source->settings.orders[d];
 
@@ -77,7 +77,7 @@ filter_axis (GtJob *job, const GtSource *source, int d, const GtView *target, co
         .n_poles = order / 2,
         .gain = 1,
         .horizon = decay_length (order, source->is_precise ? 1e-15 : 2e-7),
-        .not_finite = not_finite ? (int32_t *) not_finite->data : NULL,
+        .not_finite = not_finite,
       };
 
       for (int p = 0; p < plan.n_poles; p++)
@@ -110,9 +110,8 @@ list_axes (const GtSource *source, guint mask, int *listed)
 static void
 filter_axes (GtJob *job, const GtSource *result, const GtView *samples, const int *axes, int count)
 {
-  GtView from = *samples, not_finite = { 0 };
+  GtView from = *samples;
   GtSource done = *result;
-  gint32 found = 0;
 
   if (!isfinite (gt_source_tap_fill (result)))
     gt_job_fail (
@@ -121,25 +120,19 @@ filter_axes (GtJob *job, const GtSource *result, const GtView *samples, const in
         "another bound with a domain",
         result->settings.fill);
 
-  gboolean checks = gt_dtype_is_float (result->image_dtype);
-  if (checks)
-    {
-      not_finite = gt_job_new (job, GTENSOR_DTYPE_INT32, 0, NULL);
-      gt_job_fill (job, &not_finite, 0);
-    }
-
+  gint32 *not_finite = gt_dtype_is_float (result->image_dtype) ? gt_job_new_flag (job) : NULL;
   for (int i = 0; i < count; i++)
     {
       done.margins[axes[i]] = 0;
       GtView to = gt_source_interior (&done);
 
       gt_job_set_stage (job, GT_PREFILTER_SHARE * i / count, GT_PREFILTER_SHARE * (i + 1) / count);
-      filter_axis (job, result, axes[i], &to, &from, checks ? &not_finite : NULL);
+      filter_axis (job, result, axes[i], &to, &from, not_finite);
       from = to;
     }
   gt_job_set_stage (job, GT_PREFILTER_SHARE, 1);
 
-  if (checks && gt_job_download (job, &found, GTENSOR_DTYPE_INT32, &not_finite) && found)
+  if (not_finite && gt_job_read_flag (job))
     gt_job_fail (
         job, VALUE,
         "the image has non-finite values (NaN, infinite or nearly so), which the prefilter would "
