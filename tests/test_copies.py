@@ -1,5 +1,7 @@
 """Copies and casts large enough to be tiled, vectorised and staged."""
 
+import itertools
+
 import numpy as np
 import pytest
 from support import guarded_output, on_device, random_array
@@ -44,3 +46,10 @@ def test_large_tensors_travel_whole(device, rng, size):
     tensor = on_device(array, device, "offset")
     assert gt.count_nonzero(tensor[-1000:]) == np.count_nonzero(array[-1000:])
     assert np.array_equal(tensor.numpy(), array)
+
+
+@pytest.mark.parametrize("axes", list(itertools.permutations(range(4))))
+def test_any_order_of_long_axes_is_copied(device, rng, axes):
+    array = random_array(rng, (3, 70, 17, 66), ["uint8", "int16", "float32", "float64"][axes[1]])
+    got = on_device(array, device).transpose(*axes).copy()
+    np.testing.assert_array_equal(got.numpy(), array.transpose(axes))

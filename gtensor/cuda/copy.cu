@@ -146,44 +146,54 @@ find_transposition (const GtLoop &loop, Transposition *found)
   return false;
 }
 
-template <typename Word> struct Tile
+template <typename Word, bool has_pixels> struct Tile
 {
-  static constexpr int side = sizeof (Word) < 4 ? 2 * GT_WARP : GT_WARP;
+  static constexpr int side = sizeof (Word) < (has_pixels ? 4 : 8) ? 2 * GT_WARP : GT_WARP;
   static constexpr int padding = GT_MAX (4 / sizeof (Word), 1);
 };
 
-/* Reads down a tile's columns and writes along its rows, through shared memory. `tiles` is the
- * plan's loop with a step per tile, whose third operand counts tiles in the plane. */
-template <typename Word>
+/* The tiles of each plane of the two axes, and the loop over those planes. */
+typedef struct
+{
+  GtDivisor across, down, channels;
+  GtWalker sources, targets;
+} Tiling;
+
+/* Reads down a tile's columns and writes along its rows, through shared memory. */
+template <typename Word, bool has_pixels>
 static __global__ void
-copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant__ GtLoop tiles,
-                 Transposition axes, GtDivisor channels)
+copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant__ Tiling tiling,
+                 Transposition axes, int64_t tiles)
 {
   extern __shared__ GtElement shared[];
-  constexpr int side = Tile<Word>::side, each = side / GT_BLOCK_WARPS;
-  const int depth = axes.depth, pitch = side * depth + Tile<Word>::padding;
+  constexpr int side = Tile<Word, has_pixels>::side, each = side / GT_BLOCK_WARPS;
+  const int depth = has_pixels ? axes.depth : 1,
+            pitch = side * depth + Tile<Word, has_pixels>::padding;
   const int64_t *to = plan.loop.strides[GT_COPY_TARGET], *from = plan.loop.strides[GT_COPY_SOURCE];
+  const int64_t next_read = GT_BLOCK_WARPS * from[axes.across],
+                next_written = GT_BLOCK_WARPS * to[axes.down];
   Word *tile = (Word *) shared, words[each];
 
-  GT_BLOCK_STRIDE (step, gt_loop_size (&tiles))
+  GT_BLOCK_STRIDE (step, tiles)
     {
-      int64_t at[GT_LOOP_OPERANDS];
-      gt_loop_offsets (&tiles, tiles.rank, step, at);
-
-      const int64_t left = gt_take_digit (&at[2], tiles.shape[axes.across]) * side;
+      int64_t plane = step;
+      const int64_t left = tiling.across.take_digit (&plane) * side,
+                    top = tiling.down.take_digit (&plane) * side;
       const int columns = (int) GT_MIN (plan.loop.shape[axes.across] - left, side);
-      const int rows = (int) GT_MIN (plan.loop.shape[axes.down] - at[2] * side, side);
+      const int rows = (int) GT_MIN (plan.loop.shape[axes.down] - top, side);
+      const Word *sources = (const Word *) plan.source + tiling.sources.offset (0, plane)
+                            + top * from[axes.down] + (left + threadIdx.y) * from[axes.across];
+      Word *targets = (Word *) plan.target + tiling.targets.offset (0, plane)
+                      + left * to[axes.across] + (top + threadIdx.y) * to[axes.down];
 
       for (int i = threadIdx.x; i < rows * depth; i += GT_WARP)
         {
           int32_t row = i;
-          const int channel = channels.take_digit (&row);
-          const Word *source =
-              (const Word *) plan.source + at[GT_COPY_SOURCE] + row * from[axes.down] + channel;
+          const int channel = has_pixels ? tiling.channels.take_digit (&row) : 0;
+          const Word *source = sources + row * from[axes.down] + channel;
 
           GT_UNROLLED_FOR (k, each)
-            words[k] = source[GT_MIN ((int) threadIdx.y + k * GT_BLOCK_WARPS, columns - 1)
-                              * from[axes.across]];
+            words[k] = threadIdx.y + k * GT_BLOCK_WARPS < columns ? source[k * next_read] : 0;
           GT_UNROLLED_FOR (k, each)
             tile[row * pitch + (threadIdx.y + k * GT_BLOCK_WARPS) * depth + channel] = words[k];
         }
@@ -191,39 +201,39 @@ copy_transposed (const __grid_constant__ GtCopyPlan plan, const __grid_constant_
       for (int i = threadIdx.x; i < columns * depth; i += GT_WARP)
         {
           int32_t column = i;
-          const int channel = channels.take_digit (&column);
-          Word *target =
-              (Word *) plan.target + at[GT_COPY_TARGET] + column * to[axes.across] + channel;
+          const int channel = has_pixels ? tiling.channels.take_digit (&column) : 0;
+          Word *target = targets + column * to[axes.across] + channel;
 
           GT_UNROLLED_FOR (k, each)
             if (const int row = threadIdx.y + k * GT_BLOCK_WARPS; row < rows)
-              target[row * to[axes.down]] = tile[row * pitch + i];
+              target[k * next_written] = tile[row * pitch + i];
         }
       __syncthreads ();
     }
 }
 
-template <typename Word>
+template <typename Word, bool has_pixels>
 static void
 transpose (GtContext *context, const GtCopyPlan &plan, Transposition axes)
 {
-  const int side = Tile<Word>::side;
-  GtLoop tiles = plan.loop;
+  const int side = Tile<Word, has_pixels>::side;
+  const int64_t across = gt_ceil_div (plan.loop.shape[axes.across], side),
+                down = gt_ceil_div (plan.loop.shape[axes.down], side);
+  GtLoop planes = plan.loop;
 
-  tiles.rank = axes.across + 1;
-  memset (tiles.strides[2], 0, sizeof tiles.strides[2]);
-  for (int axis : { axes.down, axes.across })
-    {
-      tiles.shape[axis] = gt_ceil_div (tiles.shape[axis], side);
-      tiles.strides[GT_COPY_TARGET][axis] *= side;
-      tiles.strides[GT_COPY_SOURCE][axis] *= side;
-    }
-  tiles.strides[2][axes.across] = 1;
-  tiles.strides[2][axes.down] = tiles.shape[axes.across];
-  gt_launch_blocks (context, copy_transposed<Word>, gt_loop_size (&tiles),
+  planes.rank = axes.across - 1;
+  planes.shape[axes.down] = planes.shape[planes.rank];
+  for (int64_t *strides : planes.strides)
+    strides[axes.down] = strides[planes.rank];
+
+  const Tiling tiling = { GtDivisor (across), GtDivisor (down), GtDivisor (axes.depth),
+                          GtWalker (NULL, planes, GT_COPY_SOURCE),
+                          GtWalker (NULL, planes, GT_COPY_TARGET) };
+  const int64_t tiles = across * down * gt_loop_size (&planes);
+  gt_launch_blocks (context, copy_transposed<Word, has_pixels>, tiles,
                     dim3 (GT_WARP, GT_BLOCK_WARPS),
-                    side * (side * axes.depth + Tile<Word>::padding) * sizeof (Word), plan, tiles,
-                    axes, GtDivisor (axes.depth));
+                    side * (side * axes.depth + Tile<Word, has_pixels>::padding) * sizeof (Word),
+                    plan, tiling, axes, tiles);
 }
 
 /* By way of a block in the target's order. */
@@ -277,5 +287,8 @@ gt_cuda_copy (GtContext *context, const GtCopyPlan *plan)
   else if (casts)
     transpose_and_cast (context, *plan);
   else
-    with_word (size, [&] (auto word) { transpose<decltype (word)> (context, *plan, axes); });
+    with_word (size, [&] (auto word) {
+      (axes.depth > 1 ? transpose<decltype (word), true>
+                      : transpose<decltype (word), false>) (context, *plan, axes);
+    });
 }
