@@ -168,14 +168,21 @@ def test_offsets_beyond_32_bits(rng, order, flip):
 
 @pytest.mark.parametrize(
     ("batch", "order", "bound"),
-    [((2, 2), 0, "zero"), ((), 1, "zero"), ((2,), 1, "dft"), ((), 3, "dct2")],
+    [
+        ((2, 2), 0, "zero"),
+        ((), 1, "zero"),
+        ((2,), 1, "dft"),
+        ((), 3, "dct2"),
+        ((), "labels", "zero"),
+    ],
 )
 @pytest.mark.parametrize(("spatial", "dtype"), [((40, 41, 43), "float32"), ((250, 270), "uint8")])
 def test_many_planes_are_warped_like_each_alone(device, rng, batch, order, bound, spatial, dtype):
     ndim = len(spatial)
     planes = random_array(rng, (*batch, 9, *spatial), dtype)
     matrices = np.eye(ndim, ndim + 1) + rng.normal(0, 0.1, (*batch, ndim, ndim + 1))
-    settings = {"order": order, "bound": bound, "fill": 7}
+    settings = {"bound": bound, "fill": 7}
+    settings |= {"labels": True} if order == "labels" else {"order": order}
 
     got = gt.warp_affine(
         on_device(planes, device), matrices, batch_dims=len(batch), channels_first=True, **settings
@@ -183,6 +190,23 @@ def test_many_planes_are_warped_like_each_alone(device, rng, batch, order, bound
     for index in np.ndindex(*batch, 9):
         alone = gt.warp_affine(planes[index], matrices[index[:-1]], **settings)
         reference.assert_close(got[index], alone.numpy().astype(float))
+
+
+@pytest.mark.parametrize("bound", ["zero", "dct1", "dft"])
+@pytest.mark.parametrize("spatial", [(20, 33), (6, 7, 9)])
+def test_a_few_points_with_many_channels(device, rng, spatial, bound):
+    image, values = rng.standard_normal((2, *spatial, 27), np.float32)
+    grid = rng.uniform(-2, np.add(spatial, 1), (*spatial, len(spatial))).astype(np.float32)
+    placed = on_device(image, device, "fortran")
+    expected = reference.pull(image, grid, bound=bound, fill=3)
+    reference.assert_close(gt.pull(placed, grid, bound=bound, fill=3), expected)
+
+    by_image, by_grid = gt.backward(placed, grid, values, bound=bound)
+    slopes = [reference.pull(image, grid, bound=bound, slope_axis=d) for d in range(len(spatial))]
+    reference.assert_close(by_grid, (np.stack(slopes, -1) * values[..., None]).sum(-2))
+    assert np.vdot(image, by_image.numpy()) == pytest.approx(
+        np.vdot(reference.pull(image, grid, bound=bound), values), abs=0.01
+    )
 
 
 def bilinear(image, grid, bound, domain, fill):
@@ -223,6 +247,58 @@ def test_8_bit_pictures_are_rounded_from_nearly_the_exact_sum(device, seed):
     ):
         pixels = np.moveaxis(got.numpy(), 0, -1) if planar else got.numpy()
         assert np.abs(pixels - exact).max() < 0.6
+
+
+def small_picture_scene(seed, channels):
+    """Pixels, a matrix whose points are exact in floats and never halfway, a shape and settings."""
+    rng = np.random.default_rng(seed)
+    image = rng.integers(0, 256, (45, 70, channels), np.uint8)
+    shape = choose(rng, [(32, 32), (20, 300), (70, 101), (9, 41), (1, 5)])
+    linear = rng.integers(-90, 90, (2, 2)) / 64
+    matrix = np.c_[linear, np.round((22, 35) - linear @ shape / 2) + 1 / 128]
+    settings = {
+        "bound": choose(rng, ["zero", "zero", "dct2", "dft", "replicate"]),
+        "domain": choose(rng, ["all", "edges"]),
+        "fill": choose(rng, [0, 255, 77]),
+    }
+    return image, matrix, shape, settings
+
+
+def by_matrix_and_grids(image, matrix, shape, **settings):
+    grid = reference.affine_grid(matrix, shape)
+    yield gt.warp_affine(image, matrix, shape, **settings).numpy()
+    for dtype in "float32", "float64":
+        yield gt.pull(image, grid.astype(dtype), **settings).numpy()
+
+
+@pytest.mark.parametrize("order", [0, 1])
+@pytest.mark.parametrize("seed", range(16))
+def test_small_pictures_agree_with_the_definition(device, seed, order):
+    image, matrix, shape, settings = small_picture_scene(seed, 3 + (seed % 4 == 0))
+    exact = reference.pull(image, reference.affine_grid(matrix, shape), order, **settings)
+    for got in by_matrix_and_grids(
+        on_device(image, device), matrix, shape, order=order, **settings
+    ):
+        assert np.abs(got - exact).max() < 0.6
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_rgba_pixels_are_weighted_by_alpha(device, seed):
+    image, matrix, shape, settings = small_picture_scene(seed, 4)
+    image[..., 3] *= image[..., 0] > 99
+    scale = settings["fill"] or 1
+    weighted = np.dstack([image[..., :3] / scale * image[..., 3:], image[..., 3]])
+    exact = bilinear(weighted, reference.affine_grid(matrix, shape), **settings)
+    exact[..., :3] *= np.where(exact[..., 3:] > 1e-3, scale / exact[..., 3:].clip(1e-3), 0)
+
+    views = [
+        on_device(image, device),
+        on_device(image[::-1, ::-1], device)[::-1, ::-1],
+        on_device(image.swapaxes(0, 1), device).transpose(1, 0, 2),
+        on_device(image, device, "offset"),
+    ]
+    for got in by_matrix_and_grids(views[seed % 4], matrix, shape, alpha=True, **settings):
+        assert np.abs(got - exact).max() < 0.51
 
 
 @pytest.mark.parametrize("order", [0, 1])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import reference
 from scenes import Scene, choose
-from support import LAYOUTS, guarded_output, on_device, random_array
+from support import FLOAT_DTYPES, LAYOUTS, guarded_output, on_device, random_array
 
 import gtensor as gt
 
@@ -109,12 +109,70 @@ def test_any_layout_is_enlarged(device, rng, layout, shape, dtype):
     reference.assert_close(got, reference.resize(image, new_shape, bound="zero", fill=3))
 
 
-@pytest.mark.parametrize("length", [1777, 900, 301, 40, 19])
+@pytest.mark.parametrize("length", [924, 468, 157, 21, 10])
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
 def test_a_few_long_lines(device, rng, length, dtype):
-    lines, bound = random_array(rng, (2500, 3), dtype), choose(rng, reference.BOUNDS)
+    lines, bound = random_array(rng, (1300, 3), dtype), choose(rng, reference.BOUNDS)
     got = gt.resize(on_device(lines, device, choose(rng, LAYOUTS)), length, bound=bound)
     reference.assert_close(got, reference.resize(lines, [length], bound=bound), 1)
+
+
+def check_random_resize(rng, device, image, ndim, batch_dims):
+    """Resizes by random factors, with a NaN in an image of floats."""
+    if image.dtype.kind == "f":
+        image.flat[rng.integers(image.size)] = np.nan
+    spatial = image.shape[batch_dims:][:ndim]
+    shape = [max(round(n * choose(rng, [0.3, 0.6, 1, 1.3, 2])), 1) for n in spatial]
+    settings = {"order": choose(rng, [1, 1, 3]), "bound": choose(rng, reference.BOUNDS)}
+    settings |= {"prefilter": False, "fill": choose(rng, [0, 5])}
+    placed = on_device(image, device, choose(rng, ["contiguous", *LAYOUTS]))
+    got = gt.resize(placed, shape, batch_dims=batch_dims, **settings).numpy()
+
+    if batch_dims:
+        got, image = np.moveaxis(got, 0, -1), np.moveaxis(image, 0, -1)
+    expected = reference.resize(np.nan_to_num(image), shape, **settings)
+    if image.dtype.kind == "f":
+        reach = reference.resize(np.isnan(image), shape, **settings | {"fill": 0})
+        assert np.isnan(got[np.abs(reach) > 1e-6]).all()
+        spoilt = np.isnan(got) & (reach == 0)
+        assert not spoilt.any() or settings["bound"] in ("dst1", "dst2")  # whose taps can cancel
+        expected[np.isnan(got)] = np.nan
+    reference.assert_close(got, expected, 1)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_many_small_images(device, seed):
+    rng = np.random.default_rng(seed)
+    spatial = choose(rng, [(7, 7), (30, 16), (8, 9, 6), (20, 31), (12, 11, 25)])
+    shape = choose(rng, [3, 33, 70]), *spatial, *choose(rng, [(), (), (2,)])
+    image = random_array(rng, shape, choose(rng, ["float32", *FLOAT_DTYPES, "uint8"]))
+    check_random_resize(rng, device, image, len(spatial), 1)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_pixels_with_many_channels(device, seed):
+    rng = np.random.default_rng(seed)
+    spatial = choose(rng, [(9, 40), (5, 6, 13), (150,)])
+    shape = *spatial, choose(rng, [8, 13, 16, 21, 64, 300, 1000])
+    image = random_array(rng, shape, choose(rng, ["float32", *FLOAT_DTYPES, "uint8", "int16"]))
+    check_random_resize(rng, device, image, len(spatial), 0)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_nearest_samples_keep_their_bits(device, seed):
+    rng = np.random.default_rng(seed)
+    batch, channels = choose(rng, [(), (3,), (9, 2)]), choose(rng, [(), (2,), (3,), (8,), (21,)])
+    spatial = choose(rng, [(70, 90), (19, 17, 30)])
+    dtype = choose(rng, ["uint8", "int16", "float32", "int64"])
+    expected = image = random_array(rng, (*batch, *spatial, *channels), dtype)
+    shape = [round(n * choose(rng, [0.6, 1, 1.3, 2])) for n in spatial]
+    for axis, (n, m) in enumerate(zip(spatial, shape, strict=True), len(batch)):
+        expected = expected.take((2 * np.arange(m) + 1) * n // (2 * m), axis)
+
+    placed = on_device(image, device, choose(rng, ["contiguous", "contiguous", *LAYOUTS]))
+    np.testing.assert_array_equal(
+        gt.resize(placed, shape, 0, batch_dims=len(batch)).numpy(), expected
+    )
 
 
 def test_a_shrunk_line_keeps_a_nan_local(device):

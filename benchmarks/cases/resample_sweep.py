@@ -173,6 +173,12 @@ family(
     {"by a matrix": {"operator": "aligned", "zoom": 1}},
 )
 family(
+    "enlarge features",
+    Work("resize", aspect=(2, 3), bound="dct2", zoom=2),
+    each("channels", 21, 64, 256) | batch_of(7, 7) | batch_of(32, 32) | batch_of(32, 32, 32),
+    {"nearest, 64 channels": {"order": 0, "channels": 64}},
+)
+family(
     "prefilter 3-D",
     Work("prefilter", order=3, bound="dct2"),
     each("order", 5, 7) | each("dtype", "int16", "float64") | each("bound", "zero", "dft"),

@@ -31,6 +31,16 @@ gt_weigh_rgba (GtAlpha settings, bool divide, GtReal *channels, int count, int l
       }
 }
 
+/* Adds a share of a pixel with straight alpha to sums whose colours are weighted. */
+GT_INLINE void
+gt_add_rgba (GtAlpha settings, GtReal *sums, GtReal share, const GtReal *pixel)
+{
+  const GtReal of_colours = share * gt_alpha_factor (settings, false, pixel[GT_RGBA - 1]);
+
+  GT_UNROLLED_FOR (c, GT_RGBA)
+    sums[c] += pixel[c] * (c < GT_RGBA - 1 ? of_colours : share);
+}
+
 GT_INLINE void
 gt_weigh_pixel (const GtAlphaPlan *plan, int64_t pixel)
 {

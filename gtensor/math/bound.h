@@ -63,7 +63,7 @@ GT_DEFINE_FOLD_NEAR (gt_fold_near64, int64_t)
 GT_INLINE int64_t
 gt_fold (GtExtension extension, int64_t tap, int *sign)
 {
-  if (extension.period > 0 && (tap < 0 || tap >= extension.period))
+  if (extension.period > 0 && (tap <= -extension.length || tap > 2 * extension.length - 2))
     {
       tap %= extension.period;
       tap += tap < 0 ? extension.period : 0;

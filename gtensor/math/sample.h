@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "gtensor/math/alpha.h"
 #include "gtensor/math/sink.h"
 #include "gtensor/math/vote.h"
 
@@ -58,12 +59,42 @@ gt_pick (const GtSamplePlan *plan, const GtTaps *taps, int64_t from, int64_t to)
     gt_store_rounded (dtype, plan->values, to, gt_sum_taps (plan, taps, -1, from));
 }
 
+GT_OUTLINE void
+gt_pull_rgba (const GtSamplePlan *plan, const GtTaps *taps, const GtSite *site)
+{
+  const uint8_t *image = (const uint8_t *) plan->image + site->offsets[GT_SAMPLE_IMAGE];
+  const GtAxisTaps *last = &taps->axes[taps->rank - 1];
+  const GtReal share = gt_taps_lost (taps, -1) * (GtReal) plan->tap_fill;
+  GtReal sums[GT_RGBA] = { share, share, share, share };
+
+  GT_FOR_TAP_ROWS (row, taps)
+    for (int k = 0; k < last->count; k++)
+      {
+        GtReal pixel[GT_RGBA];
+
+        GT_UNROLLED_FOR (c, GT_RGBA)
+          pixel[c] = image[row.offset + last->offsets[k] + c];
+        gt_add_rgba (plan->alpha, sums, row.weight * last->weights[k], pixel);
+      }
+
+  gt_weigh_rgba (plan->alpha, true, sums, 1, 1);
+  GT_UNROLLED_FOR (c, GT_RGBA)
+    gt_store_rounded (GTENSOR_DTYPE_UINT8, plan->values, site->offsets[GT_SAMPLE_VALUES] + c,
+                      sums[c]);
+}
+
 GT_INLINE void
 gt_pull_site (const GtSamplePlan *plan, const GtSite *site)
 {
   const int size = gt_dtype_size (plan->value_dtype);
   GtTaps taps;
   const bool inside = gt_find_taps (plan, site, -1, &taps);
+
+  if (inside && plan->weighs_alpha)
+    {
+      gt_pull_rgba (plan, &taps, site);
+      return;
+    }
 
   for (int64_t c = 0; c < plan->channels; c++)
     {

@@ -305,6 +305,22 @@ gt_resample_element (const GtSeparablePlan *plan, const GtOutputRow *row, int64_
   gt_store_rounded (plan->target_dtype, plan->target, row->target + i, sum);
 }
 
+/* Rows that follow each other with no gaps can be the columns of longer ones. */
+static inline GtSeparablePlan
+gt_with_rows_as_columns (GtSeparablePlan plan)
+{
+  if (plan.columns.taps == 0 && plan.rows.source_stride == plan.inner
+      && plan.rows.target_stride == plan.inner)
+    {
+      const GtWeightTable absent = plan.columns;
+
+      plan.columns = plan.rows;
+      plan.rows = plan.planes;
+      plan.planes = absent;
+    }
+  return plan;
+}
+
 /* How many output columns at most span no more than `capacity` source elements. */
 GT_INLINE int64_t
 gt_columns_that_fit (const GtSeparablePlan *plan, int64_t capacity)

@@ -34,11 +34,12 @@ gt_window_strides (const GtSamplePlan *plan, int rank)
   return strides;
 }
 
-/* Only plain interpolation accounts for lost weight. Where else it matters, it makes a stray. */
+/* Only votes and plain interpolation account for lost weight. Where else it matters, it makes a
+ * stray. */
 GT_INLINE bool
 gt_lost_weight_strays (const GtSamplePlan *plan)
 {
-  return plan->mode < GT_SAMPLE_PULL || (plan->mode > GT_SAMPLE_PULL && plan->tap_fill != 0);
+  return plan->mode == GT_SAMPLE_PICK || (plan->mode > GT_SAMPLE_PULL && plan->tap_fill != 0);
 }
 
 GT_INLINE bool
@@ -86,49 +87,74 @@ gt_bring_near (GtSampleAxis axis, int32_t cell, bool *arrived)
   return near;
 }
 
-/* Gives the start of the window for a cell, and rewrites the taps' weights as the window's. Adds
- * to `*flags`, and sets `*lost` to the weight that the bound took from the samples. `periodic` says
- * whether the axis has a period. Has no branches, so that loops over it vectorise. */
-GT_INLINE int32_t
-gt_fold_window (GtSampleAxis axis, bool periodic, int width, int32_t cell, GtReal fraction,
-                GtReal *weights, int pitch, GtReal *lost, int32_t *flags)
+/* The samples that a bound maps the taps of a cell to, and the weights that they keep. */
+typedef struct
+{
+  int32_t samples[GT_MAX_TAPS];
+  GtReal weights[GT_MAX_TAPS];
+  GtReal lost;
+  int32_t flags;
+} GtMappedTaps;
+
+/* `periodic` says whether the axis has a period. This and the next function have no branches, so
+ * that loops over them vectorise. */
+GT_INLINE void
+gt_map_taps (GtSampleAxis axis, bool periodic, int width, int32_t cell, GtReal fraction,
+             const GtReal *weights, int pitch, GtMappedTaps *taps)
 {
   const int32_t length = (int32_t) axis.extension.length;
   const bool in_reach = cell > -GT_TUNED_REACH;
-  bool fits = true;
+  bool arrived = true;
   bool inside =
       gt_in_domain (axis.low, axis.high, (GtReal) cell, (GtReal) (cell - length), fraction);
 
   if (periodic)
-    cell = gt_bring_near (axis, cell, &fits);
+    cell = gt_bring_near (axis, cell, &arrived);
   else
     {
       axis.extension.slope = 0;
       inside &= (axis.extension.sign != 0) | ((cell < length) & (cell + axis.order >= 0));
     }
 
-  int32_t samples[GT_MAX_TAPS], start = length - width;
-  GtReal kept[GT_MAX_TAPS], missing = 0;
+  taps->lost = 0;
   GT_UNROLLED_FOR (k, width)
     {
       int sign;
-      samples[k] = gt_fold_near32 (axis.extension, cell + k, &sign);
-      kept[k] = inside ? weights[k * pitch] * (GtReal) sign : 0;
-      missing += weights[k * pitch] - kept[k];
-      start = GT_MIN (start, samples[k]);
+      taps->samples[k] = gt_fold_near32 (axis.extension, cell + k, &sign);
+      taps->weights[k] = inside ? weights[k * pitch] * (GtReal) sign : 0;
+      taps->lost += weights[k * pitch] - taps->weights[k];
     }
+  taps->flags = !in_reach  ? GT_POINT_STRAY
+                : !inside  ? GT_POINT_OUTSIDE
+                : !arrived ? GT_POINT_STRAY
+                           : 0;
+}
+
+/* Gives the start of the window for a cell, and rewrites the taps' weights as the window's. Adds
+ * to `*flags`, and sets `*lost` to the weight that the bound took from the samples. */
+GT_INLINE int32_t
+gt_fold_window (GtSampleAxis axis, bool periodic, int width, int32_t cell, GtReal fraction,
+                GtReal *weights, int pitch, GtReal *lost, int32_t *flags)
+{
+  int32_t start = (int32_t) axis.extension.length - width;
+  bool fits = true;
+  GtMappedTaps taps;
+
+  gt_map_taps (axis, periodic, width, cell, fraction, weights, pitch, &taps);
+  GT_UNROLLED_FOR (k, width)
+    start = GT_MIN (start, taps.samples[k]);
 
   GT_UNROLLED_FOR (j, width)
     {
       GtReal weight = 0;
       GT_UNROLLED_FOR (k, width)
-        weight += samples[k] - start == j ? kept[k] : 0;
+        weight += taps.samples[k] - start == j ? taps.weights[k] : 0;
       weights[j * pitch] = weight;
-      fits &= !periodic | (samples[j] - start < width);
+      fits &= !periodic | (taps.samples[j] - start < width);
     }
 
-  *lost = missing;
-  *flags |= !in_reach ? GT_POINT_STRAY : !inside ? GT_POINT_OUTSIDE : !fits ? GT_POINT_STRAY : 0;
+  *lost = taps.lost;
+  *flags |= taps.flags ? taps.flags : !fits ? GT_POINT_STRAY : 0;
   return start;
 }
 

@@ -7,6 +7,15 @@
 #include "gtensor/math/dtype.h"
 #include "gtensor/math/loop.h"
 
+#define GT_RGBA 4
+
+/* Colours are multiplied by `scale` times their pixel's last channel, and divided by it again. */
+typedef struct
+{
+  double scale;
+  double transparent; /* dividing by an alpha no larger than this gives 0 */
+} GtAlpha;
+
 /* Sampling at arbitrary points */
 
 typedef enum
@@ -120,6 +129,11 @@ typedef struct
   double tap_fill; /* what the weight that a bound takes from the samples goes to */
   GtElement fill_element;
   bool deterministic;
+
+  /* Only in a linear pull from and to pictures whose RGBA pixels are aligned words, side by side.
+   */
+  bool weighs_alpha;
+  GtAlpha alpha;
 } GtSamplePlan;
 
 /* The two plans that together do what a backward one does. */
@@ -184,13 +198,6 @@ typedef struct
 
 /* Alpha */
 
-/* Colours are multiplied by `scale` times their pixel's last channel, and divided by it again. */
-typedef struct
-{
-  double scale;
-  double transparent; /* dividing by an alpha no larger than this gives 0 */
-} GtAlpha;
-
 /* Copies pixels to reals and multiplies them, or divides reals and rounds them to any dtype. */
 typedef struct
 {
@@ -252,13 +259,12 @@ typedef struct
   GtWeightTable planes, rows, columns;
   int64_t inner;
   double fill;
+  bool picks; /* whether every output is the bits of its nearest sample, which is in the image */
 
   /* Only in float, and with columns of GT_RGBA elements. */
   bool weighs_alpha;
   GtAlpha alpha;
 } GtSeparablePlan;
-
-#define GT_RGBA 4
 
 /* The most source elements that the taps of one column may span. */
 #define GT_MAX_COLUMN_SPAN 512

@@ -268,7 +268,7 @@ gt_choose_fixed_point (const GtWalk *walk)
   const bool suits = plan->mode == GT_SAMPLE_PULL && plan->rank == 2 && plan->width == 2
                      && plan->image_dtype == GTENSOR_DTYPE_UINT8
                      && plan->value_dtype == GTENSOR_DTYPE_UINT8 && walk->value_stride == channels
-                     && (channels == 1 || has_pixels);
+                     && (channels == 1 || has_pixels) && !plan->weighs_alpha;
 
   return (GtAccumulator){
     .interpolate = suits ? interpolate : NULL,

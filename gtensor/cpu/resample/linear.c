@@ -18,6 +18,7 @@ typedef struct
   int channels;
   int64_t column;
   bool confines_nans; /* to the points for which they have a weight */
+  bool weighs_alpha;
 } Format;
 
 GT_INLINE bool
@@ -110,7 +111,22 @@ typedef struct
 {
   const char *sides[2][4];
   GtWord sign;
+  GtReal alpha_scale;
 } Source;
+
+GT_INLINE void
+unpack_corners (Format format, GtWord sign, int rows, GtWords (*left)[2], GtWords (*right)[2],
+                int channel, GtReals *corners)
+{
+  const int byte = channel * format.size;
+
+  GT_UNROLLED_FOR (row, rows)
+    {
+      corners[2 * row] = unpack (format, sign, left[row], byte);
+      corners[2 * row + 1] = unpack (format, sign, right[row],
+                                     byte + (fetches_whole_rows (format) ? format.column : 0));
+    }
+}
 
 GT_INLINE void
 sum_lanes (const GtRun *run, const Source *source, int i, int rank, Format format,
@@ -119,6 +135,7 @@ sum_lanes (const GtRun *run, const Source *source, int i, int rank, Format forma
   const int rows = 1 << (rank - 1);
   const bool whole_rows = fetches_whole_rows (format);
   GtWords left[4][2], right[4][2];
+  GtReals alphas[8];
   Taps taps[GT_TUNED_RANK], slopes[GT_TUNED_RANK];
 
   gt_fetch_words (rows, source->sides[0], &run->windows[i], format.size, left);
@@ -135,17 +152,15 @@ sum_lanes (const GtRun *run, const Source *source, int i, int rank, Format forma
         slopes[d] = load_taps (format, run->slopes[d], i);
     }
 
+  if (format.weighs_alpha)
+    unpack_corners (format, 0, rows, left, right, GT_RGBA - 1, alphas);
   for (int c = 0; c < format.channels; c++)
     {
-      const int byte = c * format.size;
       GtReals corners[8];
 
-      GT_UNROLLED_FOR (row, rows)
-        {
-          corners[2 * row] = unpack (format, source->sign, left[row], byte);
-          corners[2 * row + 1] =
-              unpack (format, source->sign, right[row], byte + (whole_rows ? format.column : 0));
-        }
+      unpack_corners (format, source->sign, rows, left, right, c, corners);
+      GT_UNROLLED_FOR (k, format.weighs_alpha && c < GT_RGBA - 1 ? 2 * rows : 0)
+        corners[k] *= alphas[k] * source->alpha_scale;
       blend_corners (rank, taps, differentiates ? slopes : NULL, corners,
                      sums + c * (differentiates ? rank : 1) * GT_RUN_PITCH + i, total);
     }
@@ -157,7 +172,8 @@ sum_windows (const GtRun *run, int rank, Format format, bool differentiates, GtR
 {
   const GtWindowStrides strides = run->walk->strides;
   const bool is_signed = gt_dtype_lowest (run->walk->plan->image_dtype) < 0;
-  Source source = { .sign = (GtWord) is_signed << (8 * format.size - 1) };
+  Source source = { .sign = (GtWord) is_signed << (8 * format.size - 1),
+                    .alpha_scale = (GtReal) run->walk->plan->alpha.scale };
   GtReals total = { 0 };
 
   GT_UNROLLED_FOR (corner, 1 << rank)
@@ -185,7 +201,8 @@ format_of (const GtWalk *walk, Kind kind, int channels)
 {
   const int size = kind == REALS ? (int) sizeof (GtReal) : walk->image_size;
 
-  return (Format){ kind, size, channels, (int64_t) walk->strides.column * size, kind != INTEGERS };
+  return (Format){ kind, size, channels, (int64_t) walk->strides.column * size, kind != INTEGERS,
+                   false };
 }
 
 /* X (rank, kind, mode) for any format, and X (rank, kind, mode, size, channels) for dense rows. */
@@ -222,12 +239,19 @@ GENERAL_CASES (DEFINE_GENERAL)
   static void sum_##rank##_##kind##_##mode##_##size##_##count (                                    \
       const GtRun *run, const GtPerPoint *const *weights, int channels, GtReal *sums)              \
   {                                                                                                \
-    const Format format = { kind, size, count, size * count, false };                              \
+    const Format format = { kind, size, count, size * count, false, false };                       \
                                                                                                    \
     if (!sum_windows (run, rank, format, GT_SAMPLE_##mode == GT_SAMPLE_GRAD, sums))                \
       sum_##rank##_##kind##_##mode (run, weights, channels, sums);                                 \
   }
 DENSE_CASES (DEFINE_DENSE)
+
+static void
+sum_weighted_by_alpha (const GtRun *run, const GtPerPoint *const *weights, int channels,
+                       GtReal *sums)
+{
+  sum_windows (run, 2, (Format){ INTEGERS, 1, GT_RGBA, GT_RGBA, false, true }, false, sums);
+}
 
 static bool
 is_of_kind (GtensorDtype dtype, Kind kind)
@@ -265,5 +289,7 @@ gt_choose_linear (const GtWalk *walk)
 
   GENERAL_CASES (GENERAL_IF)
   DENSE_CASES (DENSE_IF)
+  if (plan->weighs_alpha)
+    chosen.accumulate = sum_weighted_by_alpha;
   return chosen;
 }

@@ -4,6 +4,7 @@ hot_real_sources += files(
   'alpha.c',
   'bundle.c',
   'bytes.c',
+  'channels.c',
   'elementwise.c',
   'enlarge.c',
   'filter.c',

@@ -11,25 +11,6 @@ enum
 
 #define COMMON_PIXEL_BYTES(X) X (1) X (2) X (3) X (4) X (6) X (8) X (12) X (16)
 
-static bool
-table_only_picks (const GtWeightTable *table)
-{
-  bool picks = table->taps <= 1;
-
-  for (int64_t i = 0; i < gt_table_entries (table) && picks; i++)
-    picks = ((const GtReal *) table->weights)[i] == 1 && table->starts[i] >= 0
-            && table->starts[i] < table->extension.length;
-  return picks;
-}
-
-bool
-gt_plan_only_picks (const GtSeparablePlan *plan)
-{
-  return plan->source_dtype == plan->target_dtype && !plan->weighs_alpha
-         && table_only_picks (&plan->columns) && table_only_picks (&plan->rows)
-         && table_only_picks (&plan->planes);
-}
-
 GT_INLINE void
 pick_items (size_t bytes, char *restrict target, const char *source, const int64_t *starts,
             int64_t count)

@@ -86,23 +86,6 @@ fill_chunk (const GtPermuting *permuting, int64_t number)
   return furthest < 2 * GT_LANES && count <= GT_CHUNK_SPAN;
 }
 
-static void
-load_span (const GtSeparablePlan *plan, const GtRowSum *sum, const GtChunk *chunk, GtReal *span)
-{
-  const int64_t length = plan->columns.extension.length * plan->inner;
-  const bool inside = chunk->first >= 0 && chunk->first < length;
-  int64_t element = inside ? chunk->first : (chunk->first % length + length) % length;
-
-  /* Alpha is weighed by whole pixels, and chunks of RGBA start and end with one. */
-  for (int done = 0, count; done < chunk->count; done += count)
-    {
-      count = (int) GT_MIN (GT_MIN (gt_round_up (chunk->count - done, GT_LANES), GT_PIECE),
-                            length - element);
-      gt_sum_row (plan, sum, element, count, span + done);
-      element = element + count < length ? element + count : 0;
-    }
-}
-
 GT_INLINE void
 sum_taps (const GtPermuting *permuting, int64_t number, int vectors, int64_t taps, bool wide,
           const GtRowSpan *spans, GtReal *const *sums)
@@ -152,10 +135,12 @@ gt_permute_rows (const GtPermuting *permuting, int64_t number, const GtRowSum *r
                  GtRowSpan *spans, GtReal *const *sums)
 {
   const int vectors = (int) gt_ceil_div (gt_chunk_length (permuting, number), GT_LANES);
+  const GtChunk *chunk = &permuting->chunks[number];
 
+  /* Alpha is weighed by whole pixels, and chunks of RGBA start and end with one. */
   for (int r = 0; r < n_rows; r++)
-    load_span (permuting->plan, &rows[r], &permuting->chunks[number], spans[r]);
-  if (permuting->chunks[number].is_wide)
+    gt_sum_span (permuting->plan, &rows[r], chunk->first, chunk->count, spans[r]);
+  if (chunk->is_wide)
     sum_chunk (permuting, number, vectors, true, spans, sums);
   else
     sum_chunk (permuting, number, vectors, false, spans, sums);

@@ -265,6 +265,22 @@ gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int
 }
 
 void
+gt_sum_span (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
+             GtReal *span)
+{
+  const int64_t length = plan->columns.extension.length * plan->inner;
+  int64_t element = first >= 0 && first < length ? first : (first % length + length) % length;
+
+  for (int done = 0, part; done < count; done += part)
+    {
+      part =
+          (int) GT_MIN (GT_MIN (gt_round_up (count - done, GT_LANES), GT_PIECE), length - element);
+      gt_sum_row (plan, sum, element, part, span + done);
+      element = element + part < length ? element + part : 0;
+    }
+}
+
+void
 gt_store_row (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first, int count,
               const GtReal *results)
 {

@@ -34,8 +34,28 @@ gt_row_address (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t ele
   return (char *) plan->target + (row->target + element) * gt_dtype_size (plan->target_dtype);
 }
 
+typedef struct
+{
+  int64_t first, count;
+} GtColumnRange;
+
+/* The source columns that the outputs from `first` up to `stop` need. */
+GT_INLINE GtColumnRange
+gt_columns_under (const GtWeightTable *table, int64_t first, int64_t stop)
+{
+  int64_t lowest = INT64_MAX, highest = INT64_MIN;
+
+  for (int64_t x = first; x < stop; x++)
+    {
+      lowest = GT_MIN (lowest, table->starts[x]);
+      highest = GT_MAX (highest, table->starts[x]);
+    }
+  return (GtColumnRange){ lowest, highest + table->taps - lowest };
+}
+
 #define gt_start_row_sum GT_HOT_REAL (gt_start_row_sum)
 #define gt_sum_row GT_HOT_REAL (gt_sum_row)
+#define gt_sum_span GT_HOT_REAL (gt_sum_span)
 #define gt_store_row GT_HOT_REAL (gt_store_row)
 
 void gt_start_row_sum (const GtSeparablePlan *plan, GtOutputRow row, GtRowSum *sum);
@@ -43,6 +63,10 @@ void gt_start_row_sum (const GtSeparablePlan *plan, GtOutputRow row, GtRowSum *s
 /* Computes up to GT_PIECE elements of the sum, from element `first` on. */
 void gt_sum_row (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
                  GtReal *piece);
+
+/* The same for any number, which go round the end of the row. It may fill up their last vector. */
+void gt_sum_span (const GtSeparablePlan *plan, const GtRowSum *sum, int64_t first, int count,
+                  GtReal *span);
 
 /* Rounds `count` results into the output row, from element `first` on. */
 void gt_store_row (const GtSeparablePlan *plan, const GtOutputRow *row, int64_t first, int count,

@@ -3,6 +3,7 @@
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/reader.h"
 #include "gtensor/cpu/resample/values.h"
+#include "gtensor/math/alpha.h"
 
 enum
 {
@@ -27,6 +28,18 @@ add_fill (const GtRun *run, GtReal *sums, int count, int point_pitch, int pitch)
 }
 
 static void
+divide_by_alpha (GtAlpha alpha, GtPerPoint *planes, int padded)
+{
+  GT_SIMD_FOR (i, padded)
+    {
+      const GtReal factor = gt_alpha_factor (alpha, true, planes[GT_RGBA - 1][i]);
+
+      GT_UNROLLED_FOR (c, GT_RGBA - 1)
+        planes[c][i] *= factor;
+    }
+}
+
+static void
 interpolate (const GtAccumulator *accumulator, GtRun *run, int channels)
 {
   const GtWalk *walk = run->walk;
@@ -46,6 +59,8 @@ interpolate (const GtAccumulator *accumulator, GtRun *run, int channels)
     }
 
   add_fill (run, sums, channels, 1, GT_RUN_PITCH);
+  if (walk->plan->weighs_alpha)
+    divide_by_alpha (walk->plan->alpha, buffer, gt_padded (run->count));
   if (!in_place)
     gt_store_planes (buffer, channels, run->count, target);
 }

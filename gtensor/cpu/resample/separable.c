@@ -3,6 +3,7 @@
  * leaves the cache. */
 
 #include "gtensor/cpu/parallel.h"
+#include "gtensor/cpu/resample/channels.h"
 #include "gtensor/cpu/resample/enlarge.h"
 #include "gtensor/cpu/resample/hot.h"
 #include "gtensor/cpu/resample/nearest.h"
@@ -76,16 +77,10 @@ static int64_t
 load_span (const GtSeparablePlan *plan, Strip *strip, int64_t first, int64_t stop, GtReals *span)
 {
   const int64_t row_length = plan->columns.extension.length * plan->inner;
-  int64_t lowest = INT64_MAX, highest = INT64_MIN;
+  const GtColumnRange range = gt_columns_under (&plan->columns, first, stop);
+  int64_t element = gt_wrap_sample (&plan->columns, range.first) * plan->inner;
 
-  for (int64_t x = first; x < stop; x++)
-    {
-      lowest = GT_MIN (lowest, plan->columns.starts[x]);
-      highest = GT_MAX (highest, plan->columns.starts[x]);
-    }
-
-  int64_t element = gt_wrap_sample (&plan->columns, lowest) * plan->inner;
-  for (int64_t left = (highest + plan->columns.taps - lowest) * plan->inner; left > 0;)
+  for (int64_t left = range.count * plan->inner; left > 0;)
     {
       /* Whole vectors are quicker, where the row has them. */
       const int count =
@@ -99,7 +94,7 @@ load_span (const GtSeparablePlan *plan, Strip *strip, int64_t first, int64_t sto
       left -= count;
       element = element + count < row_length ? element + count : 0;
     }
-  return lowest;
+  return range.first;
 }
 
 /* `at_once` of a column's `inner` elements share each weight. */
@@ -305,8 +300,9 @@ GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *given
       || !gt_parallel_for (context, gt_count_entries (&plan),
                            gt_ceil_div (GRAIN_ELEMENTS / 2, taps), tabulate, &plan))
     return;
-  if (gt_plan_only_picks (&plan))
+  if (plan.picks)
     gt_pick_rows (context, &plan);
-  else if (!gt_stretch_bytes (context, &plan) && !gt_enlarge (context, &plan))
+  else if (!gt_stretch_bytes (context, &plan) && !gt_enlarge (context, &plan)
+           && !gt_resample_channels (context, &plan))
     apply_tables (context, &plan);
 }

@@ -121,8 +121,7 @@ GT_INLINE void
 fold_packets (GtRun *run, int d, uint32_t packets, bool slopes, int width)
 {
   const GtSamplePlan *plan = run->walk->plan;
-  const int32_t if_lost =
-      plan->mode != GT_SAMPLE_VOTE && gt_lost_weight_strays (plan) ? GT_POINT_STRAY : 0;
+  const int32_t if_lost = gt_lost_weight_strays (plan) ? GT_POINT_STRAY : 0;
   GtPerPoint *weights = slopes ? run->slopes[d] : run->weights[d];
   GtSampleAxis axis = plan->axes[d];
 

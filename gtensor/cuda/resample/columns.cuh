@@ -38,3 +38,9 @@ gt_columns_per_chunk (const GtSeparablePlan *plan, int64_t capacity)
 
 /* Runs a plan from bytes to bytes in integers, or returns false if those would not do. */
 bool gt_cuda_resample_bytes (GtContext *context, const GtSeparablePlan *plan);
+
+/* Runs a plan that picks. It needs no tables. */
+void gt_cuda_pick_nearest (GtContext *context, const GtSeparablePlan *plan);
+
+/* Applies a plan's tables window by window, or returns false if that would be slower. */
+bool GT_PER_REAL (gt_cuda_resample_windows) (GtContext *context, const GtSeparablePlan *plan);

@@ -21,4 +21,32 @@
 DEFINE_KERNEL (sum_line_ends, GtLineEndPlan, gt_sum_line_end, gt_loop_size (&plan->lines))
 DEFINE_KERNEL (weigh_alpha, GtAlphaPlan, gt_weigh_pixel, gt_loop_size (&plan->pixels))
 DEFINE_KERNEL (compose_field, GtFieldPlan, gt_compose_vector, gt_field_size (plan))
-DEFINE_KERNEL (resample_lines, GtSeparablePlan, gt_resample_lines_at, plan->columns.target_length)
+
+/* Constants take the loops and tests out of a `linear` kernel of reals, and its divisions unless it
+ * `antialiases`. */
+template <bool linear, bool antialiases>
+static __global__ void
+resample_lines (const __grid_constant__ GtSeparablePlan given)
+{
+  GtSeparablePlan known = given;
+
+  known.columns.order = known.outer.rank = 1;
+  known.columns.stretch = antialiases ? given.columns.stretch : 1;
+  known.source_dtype = known.target_dtype = GT_REAL_DTYPE;
+  GT_GRID_STRIDE (output, given.columns.target_length)
+    gt_resample_lines_at (linear ? &known : &given, output);
+}
+
+void
+GT_PER_REAL (gt_cuda_resample_lines) (GtContext *context, const GtSeparablePlan *plan)
+{
+  const GtWeightTable *table = &plan->columns;
+
+  if (table->order != 1 || plan->outer.rank > 1 || plan->source_dtype != GT_REAL_DTYPE
+      || plan->target_dtype != GT_REAL_DTYPE)
+    gt_launch (context, resample_lines<false, true>, table->target_length, *plan);
+  else
+    gt_launch (context,
+               table->stretch == 1 ? resample_lines<true, false> : resample_lines<true, true>,
+               gt_ceil_div (table->target_length, table->taps <= 4 ? 4 : 1), *plan);
+}

@@ -6,9 +6,10 @@
 
 template <int width>
 GT_DEVICE_INLINE void
-gt_sum_slopes (GtTapWindow *values, GtTapWindow *slopes, const GtReal *image,
-               GtWindowStrides strides, int rank, bool careful, GtReal *gradient)
+gt_sum_slopes (GtTapWindow *values, GtTapWindow *slopes, const GtReal *image, int rank,
+               bool careful, GtReal *gradient)
 {
+  const GtWindowStrides strides = values->strides;
   GtReal along_planes = -0.0, along_rows = -0.0, along_columns = -0.0;
 
 #pragma unroll(width > 2 ? 1 : 2)
@@ -71,16 +72,14 @@ GT_DEVICE_INLINE bool
 gt_find_gradient (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int rank,
                   int order, bool folds, const GtReal *only, GtReal *total)
 {
-  GtTapWindow values = gt_find_window (plan, point, rank, width, order, false, folds);
+  GtTapWindow values = gt_find_window (plan, point, rank, width, order, false, folds, order >= 0);
   GtTapWindow slopes = gt_find_window (plan, point, rank, width, order, true, folds);
-  GtWindowStrides strides = gt_window_strides (plan, rank);
   const GtReal *image = (const GtReal *) tiles->image;
   GtReal *value = (GtReal *) tiles->values + point->values;
   bool settled = !values.stray && !slopes.stray;
   const bool careful = folds && width == 2;
   int c = 0;
 
-  strides.column = order < 0 ? strides.column : 1;
   GT_ROLLED
   do
     {
@@ -89,7 +88,7 @@ gt_find_gradient (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint 
 
       /* A small window is read even if it is not needed, so that there is no branch. */
       if ((width == 2 && !folds) || values.summed)
-        gt_sum_slopes<width> (&values, &slopes, image, strides, rank, careful, gradient);
+        gt_sum_slopes<width> (&values, &slopes, image, rank, careful, gradient);
 
       GT_UNROLLED_FOR (d, rank)
         {

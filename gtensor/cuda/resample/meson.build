@@ -1,4 +1,4 @@
-cuda_sources += files('byte-tables.cu', 'bytes.cu', 'dispatch.cu')
+cuda_sources += files('byte-tables.cu', 'bytes.cu', 'dispatch.cu', 'nearest.cu')
 cuda_real_sources += files(
   'elementwise.cu',
   'exact-push.cu',
@@ -8,5 +8,6 @@ cuda_real_sources += files(
   'push.cu',
   'sample.cu',
   'separable.cu',
+  'windows.cu',
 )
-cuda_float_sources += files('pick.cu', 'pooled.cu')
+cuda_float_sources += files('pick.cu', 'pixels.cu', 'pooled.cu')

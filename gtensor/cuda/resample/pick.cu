@@ -45,15 +45,17 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
   static constexpr int unroll = width == 1 ? 4 : 0;
   static constexpr int blocks = !known_size ? 4 : width == 1 ? 8 : 5;
 
-  /* False if the vote is for the general code: negative floats do not order as their bits. */
+  /* False if the vote is for the general code: negative floats do not order as their bits. At a
+   * border, the fill is one more candidate. */
+  template <int candidates>
   GT_DEVICE_INLINE bool
   vote (const GtSamplePlan *plan, const GtTapWindow *window, const char *image, int size,
         Bits *winner)
   {
-    const GtWindowStrides strides = gt_window_strides (plan, rank);
+    const GtWindowStrides strides = window->strides;
     const Bits sign = (Bits) 1 << (8 * size - 1);
-    Bits labels[taps], differences = 0;
-    float weights[taps];
+    Bits labels[candidates], differences = 0;
+    float weights[candidates];
 
     GT_UNROLLED_FOR (i, taps)
       {
@@ -61,6 +63,12 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
                                window->offset + i / 4 * strides.plane + i / 2 % 2 * strides.row
                                    + i % 2 * strides.column);
         differences |= labels[i] ^ labels[0];
+      }
+    if constexpr (candidates > taps)
+      {
+        labels[taps] = window->lost != 0 ? gt_load_bits (size, &plan->fill_element, 0) : labels[0];
+        weights[taps] = window->lost;
+        differences |= labels[taps] ^ labels[0];
       }
     *winner = labels[0];
     if (!differences)
@@ -70,7 +78,8 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
       weights[i] = gt_window_weight (window, rank - 3, i / 4)
                    * gt_window_weight (window, rank - 2, i / 2 % 2)
                    * window->weights[rank - 1][i % 2];
-    *winner = elect<taps> (labels, weights, gt_dtype_lowest (plan->image_dtype) < 0 ? sign : 0);
+    *winner =
+        elect<candidates> (labels, weights, gt_dtype_lowest (plan->image_dtype) < 0 ? sign : 0);
     return !gt_dtype_is_float (plan->image_dtype) || !((differences | labels[0]) & sign);
   }
 
@@ -91,7 +100,8 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
         if (width == 1)
           bits = load_bits (size, image, window.offset);
         else if (window.summed)
-          settled &= vote (plan, &window, image, size, &bits);
+          settled &= folds ? vote<taps + 1> (plan, &window, image, size, &bits)
+                           : vote<taps> (plan, &window, image, size, &bits);
         gt_store_bits (size, tiles->values, point->values + c * plan->value_channel_stride,
                        window.summed ? bits : gt_load_bits (size, &plan->fill_element, 0));
       }
@@ -112,6 +122,9 @@ gt_choose_pick (const GtSamplePlan *plan)
   const int lean_size = plan->channels == 1 && gt_is_lean (plan, plan->width - 1)
                             ? gt_dtype_size (plan->image_dtype)
                             : 0;
+
+  if (const GtTunedKernel pixels = gt_choose_pixels (plan); pixels.run)
+    return pixels;
 
 #define PICK_IF(RANK, WIDTH, SIZE)                                                                 \
   if (plan->rank == RANK && plan->width == WIDTH && (SIZE == 0 || SIZE == lean_size))              \

@@ -117,21 +117,55 @@ typedef struct
 {
   GtReal weights[GT_TUNED_RANK][GT_MAX_TAPS];
   int32_t offset;
+  GtWindowStrides strides;
   bool summed; /* neither outside nor a stray */
   bool stray;
   GtReal lost;
 } GtTapWindow;
 
+/* Applies the bound of axis `d`, and returns the point's flags. Two taps need not be neighbours:
+ * the stride leads from one to the other. */
+GT_DEVICE_INLINE int32_t
+gt_fold_axis (const GtSamplePlan *plan, const GtPoint *point, int rank, int width, int d,
+              GtTapWindow *window)
+{
+  const GtSampleAxis *axis = &plan->axes[d];
+  const bool periodic = axis->extension.period > 0;
+  GtWindowStrides *strides = &window->strides;
+  GtReal *weights = window->weights[d];
+  GtMappedTaps taps = {};
+
+  if (width == 2)
+    {
+      gt_map_taps (*axis, periodic, 2, point->cells[d], point->fractions[d], weights, 1, &taps);
+      GT_UNROLLED_FOR (k, 2)
+        weights[k] = taps.weights[k];
+      (d == rank - 1   ? strides->column
+       : d == rank - 2 ? strides->row
+                       : strides->plane) =
+          (taps.samples[1] - taps.samples[0]) * (int32_t) axis->stride;
+    }
+  else
+    taps.samples[0] = gt_fold_window (*axis, periodic, width, point->cells[d], point->fractions[d],
+                                      weights, 1, &taps.lost, &taps.flags);
+
+  window->offset += (uint32_t) (taps.samples[0] - point->cells[d]) * (uint32_t) axis->stride;
+  window->lost = gt_combine_lost (window->lost, taps.lost);
+  return taps.flags;
+}
+
 /* Unless it `folds`, a point at a border is left as a stray. The offset, in the piece, is safe to
- * read. */
+ * read. `column` is the stride along rows, or 0 if only the plan knows it. */
 GT_DEVICE_INLINE GtTapWindow
 gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int width, int order,
-                bool derivative, bool folds)
+                bool derivative, bool folds, int32_t column = 0)
 {
   GtTapWindow window;
   uint32_t offset = point->image;
   bool inner = true, misses = false;
 
+  window.strides = gt_window_strides (plan, rank);
+  window.strides.column = column ? column : window.strides.column;
   window.lost = 0;
   GT_UNROLLED_FOR (d, rank)
     {
@@ -155,19 +189,18 @@ gt_find_window (const GtSamplePlan *plan, const GtPoint *point, int rank, int wi
   int32_t flags = 0;
   GT_UNROLLED_FOR (d, rank)
     if (!gt_cell_is_inner (&plan->axes[d], point->cells[d]))
-      {
-        const GtSampleAxis *axis = &plan->axes[d];
-        GtReal lost;
-        int32_t start = gt_fold_window (*axis, axis->extension.period > 0, width, point->cells[d],
-                                        point->fractions[d], window.weights[d], 1, &lost, &flags);
-
-        window.offset += (uint32_t) (start - point->cells[d]) * (uint32_t) axis->stride;
-        window.lost = gt_combine_lost (window.lost, lost);
-      }
+      flags |= gt_fold_axis (plan, point, rank, width, d, &window);
   flags |= window.lost != 0 && gt_lost_weight_strays (plan) ? GT_POINT_STRAY : 0;
   window.summed = flags == 0;
   window.stray = flags == GT_POINT_STRAY;
   return window;
+}
+
+GT_DEVICE_INLINE GtReal
+gt_window_fill (const GtTiles *tiles, const GtTapWindow *window)
+{
+  return gt_fill_share (tiles->fill, tiles->tap_fill, window->lost,
+                        window->summed ? 0 : GT_POINT_OUTSIDE);
 }
 
 GT_DEVICE_INLINE GtReal

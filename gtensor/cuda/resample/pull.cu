@@ -1,10 +1,13 @@
 /* Tuned kernels that interpolate. */
 
 #include "gtensor/cuda/resample/box.cuh"
-#include "gtensor/cuda/resample/staging.cuh"
 #include "gtensor/cuda/resample/walk.cuh"
 
-#include <initializer_list>
+enum
+{
+  MANY_CHANNELS = 24,
+  CHANNELS_AT_ONCE = 4,
+};
 
 typedef enum
 {
@@ -45,9 +48,10 @@ load_sample (GtensorDtype dtype, Reading reading, const void *image, int64_t ind
 }
 
 GT_DEVICE_INLINE GtReal
-sum_plane (const GtTapWindow *window, const char *image, int32_t plane, GtWindowStrides strides,
-           int rank, int width, GtensorDtype dtype, Reading reading, bool careful)
+sum_plane (const GtTapWindow *window, const char *image, int32_t plane, int rank, int width,
+           GtensorDtype dtype, Reading reading, bool careful)
 {
+  const GtWindowStrides strides = window->strides;
   GtReal sum = -0.0;
 
   GT_UNROLLED_FOR (y, rank > 1 ? width : 1)
@@ -65,8 +69,8 @@ sum_plane (const GtTapWindow *window, const char *image, int32_t plane, GtWindow
 
 template <int width>
 GT_DEVICE_INLINE GtReal
-sum_window (GtTapWindow *window, const char *image, GtWindowStrides strides, int rank,
-            GtensorDtype dtype, Reading reading, bool careful)
+sum_window (GtTapWindow *window, const char *image, int rank, GtensorDtype dtype, Reading reading,
+            bool careful)
 {
   GtReal sum = -0.0;
 
@@ -74,108 +78,13 @@ sum_window (GtTapWindow *window, const char *image, GtWindowStrides strides, int
   for (int z = 0; z < (rank > 2 ? width : 1); z++)
     {
       sum = gt_add_weighted (sum, gt_window_weight (window, rank - 3, 0),
-                             sum_plane (window, image, window->offset + z * strides.plane, strides,
+                             sum_plane (window, image, window->offset + z * window->strides.plane,
                                         rank, width, dtype, reading, careful),
                              careful);
       gt_next_plane (window, rank, width);
     }
   return sum;
 }
-
-GT_DEVICE_INLINE GtReal
-fill_share (const GtTiles *tiles, const GtTapWindow *window)
-{
-  return gt_fill_share (tiles->fill, tiles->tap_fill, window->lost,
-                        window->summed ? 0 : GT_POINT_OUTSIDE);
-}
-
-/* Adds two neighbouring pixels of 3 or 4 bytes, read as the aligned words that hold them. `weights`
- * has 16 bits for each. */
-GT_DEVICE_INLINE void
-add_pixel_pair (const char *image, int32_t offset, int channels, unsigned weights, unsigned *sums)
-{
-  const int32_t place = offset + (int32_t) ((uintptr_t) image % 4);
-  const unsigned *words = (const unsigned *) ((uintptr_t) image / 4 * 4) + (place >> 2);
-  const unsigned shift = 8 * place;
-  const unsigned first = __ldg (words), second = __ldg (words + 1);
-  const unsigned third = (place & 3) > 8 - 2 * channels ? __ldg (words + 2) : 0;
-  const unsigned low = __funnelshift_r (first, second, shift),
-                 high = __funnelshift_r (second, third, shift);
-
-  GT_UNROLLED_FOR (c, channels)
-    {
-      const unsigned pairs = __byte_perm (low, high, 0x1100 + 0x1010 * channels + 0x1111 * (c & 2));
-
-      sums[c] = c % 2 ? __dp2a_hi (weights, pairs, sums[c]) : __dp2a_lo (weights, pairs, sums[c]);
-    }
-}
-
-/* Linear, in pictures of interleaved bytes. Away from borders the arithmetic is in integers. */
-template <int channels> struct PullPixels : GtVisit<2, 2, true>
-{
-  static constexpr bool stages = channels == GT_STAGED_PIXEL;
-
-  GT_DEVICE_INLINE void
-  blend (const GtSamplePlan *plan, const GtPoint *point, const char *image, int32_t first,
-         uint8_t *pixel)
-  {
-    const unsigned one = 1 << GT_COARSE_BITS;
-    const unsigned down = point->coarse_fractions[0], right = point->coarse_fractions[1];
-    const unsigned lower = (down * right >> GT_COARSE_BITS) * 0xffff + down;
-    unsigned sums[4] = { one / 2, one / 2, one / 2, one / 2 };
-
-    add_pixel_pair (image, first, channels, right * 0xffff + one - lower, sums);
-    add_pixel_pair (image, first + (int32_t) plan->axes[0].stride, channels, lower, sums);
-    GT_UNROLLED_FOR (c, channels)
-      pixel[c] = (uint8_t) (sums[c] >> GT_COARSE_BITS);
-  }
-
-  GT_DEVICE_INLINE bool
-  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds,
-         int32_t staged = 0)
-  {
-    GtTapWindow window = gt_find_window (plan, point, 2, 2, 1, false, folds);
-    const char *image = tiles->image;
-    uint8_t pixel[4] = { 0 };
-
-    if (folds && stages)
-      staged = gt_staged_offset (tiles, point->thread);
-    if (!folds)
-      blend (plan, point, image, window.offset, pixel);
-    GT_UNROLLED_FOR (c, channels)
-      {
-        if (folds && window.summed)
-          gt_store_rounded (GTENSOR_DTYPE_UINT8, pixel, c,
-                            fill_share (tiles, &window)
-                                + sum_window<2> (&window, image + c, gt_window_strides (plan, 2), 2,
-                                                 GTENSOR_DTYPE_UINT8, FROM_SECTORS, false));
-        pixel[c] = window.summed ? pixel[c] : (uint8_t) gt_load_bits (1, &plan->fill_element, 0);
-        if (stages)
-          gt_staged_rows ()[staged + point->step * GT_STAGED_SIDE * channels + c] = pixel[c];
-      }
-    if (!stages)
-      *(uchar4 *) (tiles->values + point->values) =
-          make_uchar4 (pixel[0], pixel[1], pixel[2], pixel[3]);
-    return !window.stray;
-  }
-
-  template <typename Visit>
-  GT_DEVICE_INLINE unsigned
-  first_pass (const GtSamplePlan *plan, const GtTiles *tiles)
-  {
-    const int32_t staged = stages ? gt_settled (gt_staged_offset (tiles, threadIdx)) : 0;
-
-    return gt_walk<Visit> (
-        plan, tiles, [=] (const GtPoint *at) { return point (plan, tiles, at, false, staged); });
-  }
-
-  GT_DEVICE_INLINE void
-  finish (const GtSamplePlan *plan, const GtTiles *tiles)
-  {
-    if (stages)
-      gt_write_staged_row (tiles);
-  }
-};
 
 /* Unless `dense_channels` is 0, pixels have that many and rows no gaps. A dtype of AUTO is read
  * from the plan. */
@@ -193,18 +102,18 @@ struct Pull : GtVisit<rank, width, lean>
          const int32_t *box_origin = NULL)
   {
     const GtensorDtype dtype = known_dtype ? known_dtype : plan->image_dtype;
-    GtTapWindow window = gt_find_window (plan, point, rank, width, Pull::order, false, folds);
-    GtWindowStrides strides = gt_window_strides (plan, rank);
-    const GtReal share = fill_share (tiles, &window);
+    GtTapWindow window =
+        gt_find_window (plan, point, rank, width, Pull::order, false, folds, dense_channels);
+    const GtReal share = gt_window_fill (tiles, &window);
     const bool careful = folds && width == 2 && gt_dtype_is_float (dtype);
     const Reading reading = box_origin ? FROM_BOX : point->is_inner ? FROM_LINES : FROM_SECTORS;
     const int64_t channel_stride = dense_channels ? 1 : plan->image_channel_stride;
     bool settled = !window.stray;
 
-    strides.column = dense_channels ? dense_channels : strides.column;
     if (box_origin)
       {
-        strides = gt_box_strides (tiles);
+        const GtWindowStrides strides = window.strides = gt_box_strides (tiles);
+
         window.offset = (uint32_t) *box_origin + (uint32_t) point->cells[0] * strides.plane
                         + (uint32_t) point->cells[1] * strides.row + point->cells[2];
       }
@@ -218,8 +127,8 @@ struct Pull : GtVisit<rank, width, lean>
 
         /* A small window is read even if it is not needed, so that there is no branch. */
         if ((width == 2 && !folds) || window.summed)
-          sum = sum_window<width> (&window, box_origin ? (const char *) gt_box : image, strides,
-                                   rank, dtype, reading, careful);
+          sum = sum_window<width> (&window, box_origin ? (const char *) gt_box : image, rank, dtype,
+                                   reading, careful);
         sum = window.summed ? (folds ? sum + share : sum) : share;
 
         if (gt_dtype_is_float (dtype) && !careful && window.summed && sum != sum)
@@ -270,13 +179,12 @@ template <int rank> struct PullQuads : Pull<rank, 2, GTENSOR_DTYPE_FLOAT32, true
         const float *first = (const float *) tiles->image + window.offset + c;
         float4 sum = { -0.0F, -0.0F, -0.0F, -0.0F };
 
-        gt_for_taps<2> (&window, gt_window_strides (plan, rank), rank, 1,
-                        [&] (int32_t tap, float a, float b) {
-                          const float4 quad = __ldg ((const float4 *) (first + tap));
+        gt_for_taps<2> (&window, window.strides, rank, 1, [&] (int32_t tap, float a, float b) {
+          const float4 quad = __ldg ((const float4 *) (first + tap));
 
-                          sum = { sum.x + a * b * quad.x, sum.y + a * b * quad.y,
-                                  sum.z + a * b * quad.z, sum.w + a * b * quad.w };
-                        });
+          sum = { sum.x + a * b * quad.x, sum.y + a * b * quad.y, sum.z + a * b * quad.z,
+                  sum.w + a * b * quad.w };
+        });
         total += sum.x + sum.y + sum.z + sum.w;
         *(float4 *) ((float *) tiles->values + point->values + c) =
             window.summed ? sum : make_float4 (fill, fill, fill, fill);
@@ -292,6 +200,37 @@ template <int rank> struct PullQuads : Pull<rank, 2, GTENSOR_DTYPE_FLOAT32, true
   }
 };
 
+/* Linear, with so many channels that finding a window costs little. A second pass for the borders
+ * would go through them all again. */
+template <int rank> struct PullChannels : GtVisit<rank, 2, false>
+{
+  GT_DEVICE_INLINE bool
+  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
+  {
+    GtTapWindow window = gt_find_window (plan, point, rank, 2, -1, false, true);
+    const float share = gt_window_fill (tiles, &window);
+    const int channels = (int) plan->channels;
+
+    GT_ROLLED
+    for (int first = 0; first < channels; first += CHANNELS_AT_ONCE)
+      {
+        float sums[CHANNELS_AT_ONCE];
+
+        GT_UNROLLED_FOR (k, CHANNELS_AT_ONCE)
+          sums[k] = sum_window<2> (
+              &window,
+              (const char *) ((const float *) tiles->image
+                              + min (first + k, channels - 1) * plan->image_channel_stride),
+              rank, GTENSOR_DTYPE_FLOAT32, FROM_SECTORS, true);
+        GT_UNROLLED_FOR (k, CHANNELS_AT_ONCE)
+          if (first + k < channels)
+            ((float *) tiles->values)[point->values + (first + k) * plan->value_channel_stride] =
+                window.summed ? sums[k] + share : share;
+      }
+    return !window.stray;
+  }
+};
+
 /* The lean kernels: X (rank, width, dtype, dense channels). */
 /* clang-format off */
 #define LEAN_PULLS(X) \
@@ -303,46 +242,13 @@ template <int rank> struct PullQuads : Pull<rank, 2, GTENSOR_DTYPE_FLOAT32, true
 /* clang-format on */
 
 static bool
-has_dense_pixels (const GtSamplePlan *plan, int channels)
+suits_quads (const GtSamplePlan *plan)
 {
-  return plan->channels == channels && plan->axes[plan->rank - 1].stride == channels
-         && (channels == 1 || plan->image_channel_stride == 1);
-}
-
-/* Whether each point's first element is a multiple of `bytes` into memory. */
-static bool
-is_aligned (const GtSamplePlan *plan, int operand, int bytes)
-{
-  const bool image = operand == GT_SAMPLE_IMAGE;
-  uint64_t strides = 0;
-
-  for (const GtLoop *loop : { &plan->batch, &plan->points })
-    for (int axis = 0; axis < loop->rank; axis++)
-      strides |= loop->shape[axis] > 1 ? loop->strides[operand][axis] : 0;
-  for (int d = 0; d < plan->rank && image; d++)
-    strides |= plan->axes[d].stride;
-  return ((uintptr_t) (image ? plan->image : plan->values)
-          | strides * gt_dtype_size (plan->image_dtype))
-             % bytes
-         == 0;
-}
-
-static GtTunedKernel
-choose_interleaved (const GtSamplePlan *plan)
-{
-  const bool bytes = plan->rank == 2 && plan->image_dtype == GTENSOR_DTYPE_UINT8;
-
-  if (plan->width != 2 || plan->value_dtype != plan->image_dtype || plan->image_channel_stride != 1
-      || plan->value_channel_stride != 1)
-    return {};
-  if (bytes && has_dense_pixels (plan, 3) && gt_can_stage (plan))
-    return gt_tuned_kernel<PullPixels<3>> ();
-  if (bytes && has_dense_pixels (plan, 4) && is_aligned (plan, GT_SAMPLE_VALUES, 4))
-    return gt_tuned_kernel<PullPixels<4>> ();
-  if (plan->rank > 1 && plan->image_dtype == GTENSOR_DTYPE_FLOAT32 && plan->channels % 4 == 0
-      && is_aligned (plan, GT_SAMPLE_VALUES, 16) && is_aligned (plan, GT_SAMPLE_IMAGE, 16))
-    return plan->rank == 2 ? gt_tuned_kernel<PullQuads<2>> () : gt_tuned_kernel<PullQuads<3>> ();
-  return {};
+  return plan->rank > 1 && plan->width == 2 && plan->image_dtype == GTENSOR_DTYPE_FLOAT32
+         && plan->value_dtype == GTENSOR_DTYPE_FLOAT32 && plan->channels % 4 == 0
+         && plan->image_channel_stride == 1 && plan->value_channel_stride == 1
+         && gt_is_aligned_to (plan, GT_SAMPLE_VALUES, 16)
+         && gt_is_aligned_to (plan, GT_SAMPLE_IMAGE, 16);
 }
 
 static GtTunedKernel
@@ -350,12 +256,16 @@ choose_lean (const GtSamplePlan *plan)
 {
   if (!gt_is_lean (plan, plan->width - 1))
     return {};
-  if (const GtTunedKernel interleaved = choose_interleaved (plan); interleaved.run)
-    return interleaved;
+  if (suits_quads (plan))
+    return plan->rank == 2 ? gt_tuned_kernel<PullQuads<2>> () : gt_tuned_kernel<PullQuads<3>> ();
+  if (plan->rank > 1 && plan->width == 2 && plan->channels >= MANY_CHANNELS
+      && plan->image_dtype == GTENSOR_DTYPE_FLOAT32 && plan->value_dtype == GTENSOR_DTYPE_FLOAT32)
+    return plan->rank == 2 ? gt_tuned_kernel<PullChannels<2>> ()
+                           : gt_tuned_kernel<PullChannels<3>> ();
 
 #define PULL_IF(RANK, WIDTH, DTYPE, CHANNELS)                                                      \
   if (plan->rank == RANK && plan->width == WIDTH                                                   \
-      && (!CHANNELS || has_dense_pixels (plan, CHANNELS))                                          \
+      && (!CHANNELS || gt_has_dense_pixels (plan, CHANNELS))                                       \
       && plan->image_dtype == GTENSOR_DTYPE_##DTYPE                                                \
       && (WIDTH > 2 || plan->value_dtype == plan->image_dtype))                                    \
     return gt_tuned_kernel<Pull<RANK, WIDTH, GTENSOR_DTYPE_##DTYPE, true, CHANNELS>> ();
@@ -371,6 +281,8 @@ GtTunedKernel
 GT_PER_REAL (gt_choose_pull) (const GtSamplePlan *plan)
 {
 #if GT_REAL_BITS == 32
+  if (const GtTunedKernel pixels = gt_choose_pixels (plan); pixels.run)
+    return pixels;
   if (const GtTunedKernel lean = choose_lean (plan); lean.run)
     return lean;
 #else

@@ -13,11 +13,10 @@ gt_push_channel (const GtSamplePlan *plan, const GtTiles *tiles, const GtSink *s
   const GtReal value = gt_load_real (plan->value_dtype, tiles->values,
                                      point->values + channel * plan->value_channel_stride);
 
-  gt_for_taps<width> (window, gt_window_strides (plan, rank), rank, 1,
-                      [=] (int32_t tap, GtReal a, GtReal b) {
-                        if (a * b != 0)
-                          gt_sink_add (sink, first, tap, a * b * value);
-                      });
+  gt_for_taps<width> (window, window->strides, rank, 1, [=] (int32_t tap, GtReal a, GtReal b) {
+    if (a * b != 0)
+      gt_sink_add (sink, first, tap, a * b * value);
+  });
 }
 
 template <int width>

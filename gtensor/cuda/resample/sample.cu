@@ -110,12 +110,13 @@ run_piece (GtContext *context, const GtSamplePlan *plan, const GtTunedKernel *ke
 }
 
 /* Whether the tuned kernel may leave points: for a NaN in a wide window, for the fill's weight, for
- * wrapping round, or for being too far out for a 32-bit cell. */
+ * a negative label, for wrapping round, or for being too far out for a 32-bit cell. */
 static bool
 may_stray (const GtSamplePlan *plan)
 {
   bool may = (plan->width > 2 && plan->mode != GT_SAMPLE_PUSH)
-             || (plan->width > 1 && gt_lost_weight_strays (plan));
+             || (plan->width > 1 && gt_lost_weight_strays (plan))
+             || (plan->mode == GT_SAMPLE_VOTE && gt_dtype_is_float (plan->image_dtype));
 
   for (int d = 0; d < plan->rank; d++)
     may |= plan->axes[d].extension.period > 0

@@ -7,9 +7,10 @@
 
 enum
 {
-  GT_STAGED_SIDE = 16,
+  GT_STAGED_THREADS = 8, /* to a row, so that a warp reads a squarish patch at any angle */
+  GT_STAGED_ROWS = GT_BLOCK_THREADS / GT_STAGED_THREADS,
   GT_STAGED_PIXEL = 3,
-  GT_STAGED_PITCH = GT_STAGED_SIDE * GT_MAX_STEPS * GT_STAGED_PIXEL + 48,
+  GT_STAGED_PITCH = GT_STAGED_THREADS * (GT_MAX_STEPS + 1) * GT_STAGED_PIXEL,
 };
 
 /* Whether the plan's result is rows of three dense bytes. */
@@ -19,13 +20,13 @@ gt_can_stage (const GtSamplePlan *plan)
   return gt_dtype_size (plan->value_dtype) == 1 && plan->channels == GT_STAGED_PIXEL
          && plan->value_channel_stride == 1
          && plan->points.strides[GT_SAMPLE_VALUES][2] == GT_STAGED_PIXEL
-         && plan->points.shape[0] == 1 && plan->points.shape[1] > GT_STAGED_SIDE / 2;
+         && plan->points.shape[0] == 1 && plan->points.shape[1] > GT_STAGED_ROWS / 4;
 }
 
 GT_DEVICE_INLINE char *
 gt_staged_rows (void)
 {
-  __shared__ __align__ (4) char rows[GT_STAGED_SIDE * GT_STAGED_PITCH];
+  __shared__ __align__ (4) char rows[GT_STAGED_ROWS * GT_STAGED_PITCH];
 
   return rows;
 }
@@ -56,9 +57,9 @@ gt_write_staged_row (const GtTiles *tiles)
 
   const int first = head + 4 * threadIdx.x;
   GT_UNROLLED_FOR (k, GT_MAX_STEPS * GT_STAGED_PIXEL / 4)
-    if (first + 4 * GT_STAGED_SIDE * k < tail)
-      ((uint32_t *) (row + first))[GT_STAGED_SIDE * k] =
-          ((const uint32_t *) (staged + first))[GT_STAGED_SIDE * k];
+    if (first + 4 * GT_STAGED_THREADS * k < tail)
+      ((uint32_t *) (row + first))[GT_STAGED_THREADS * k] =
+          ((const uint32_t *) (staged + first))[GT_STAGED_THREADS * k];
 
   const int edge = threadIdx.x < 4 ? threadIdx.x : tail + threadIdx.x - 4;
   if (edge < (threadIdx.x < 4 ? head : size))

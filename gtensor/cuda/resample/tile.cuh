@@ -69,6 +69,7 @@ GtTunedKernel GT_PER_REAL (gt_choose_push) (const GtSamplePlan *plan);
 
 /* The same, for plans that work in float. */
 GtTunedKernel gt_choose_pick (const GtSamplePlan *plan);
+GtTunedKernel gt_choose_pixels (const GtSamplePlan *plan);
 GtTunedKernel gt_choose_pooled_push (const GtSamplePlan *plan);
 
 /* Runs a sampling plan with the sink that `tiles` has. */

@@ -38,7 +38,7 @@ gt_count_warps (const GtTiles *tiles)
 }
 
 static int
-gt_fit_threads (int wanted, int64_t length)
+gt_fit_to (int wanted, int64_t length)
 {
   while (wanted > 1 && wanted / 2 >= length)
     wanted /= 2;
@@ -69,20 +69,21 @@ gt_choose_shape (const GtSamplePlan *plan, const GtTunedKernel *kernel, GtTiles 
   int *threads = tiles->threads;
 
   /* A grid is read best in long rows, and windows under a matrix in squares. */
-  threads[2] = gt_fit_threads (affine && plan->width > 1 ? 16 : 32, points[2]);
-  threads[1] = gt_fit_threads (GT_BLOCK_THREADS / threads[2], points[1]);
-  threads[0] =
-      gt_fit_threads (GT_MIN (GT_BLOCK_THREADS / (threads[2] * threads[1]), 64), points[0]);
+  threads[2] = gt_fit_to (affine && plan->width > 1 ? 16 : 32, points[2]);
+  threads[1] = gt_fit_to (GT_BLOCK_THREADS / threads[2], points[1]);
+  threads[0] = gt_fit_to (GT_MIN (GT_BLOCK_THREADS / (threads[2] * threads[1]), 64), points[0]);
   threads[2] = GT_BLOCK_THREADS / (threads[0] * threads[1]);
 
   tiles->walked = points[0] > threads[0] ? 0 : points[1] > threads[1] ? 1 : 2;
   if (kernel->stages)
     {
-      threads[1] = threads[2] = GT_STAGED_SIDE;
+      threads[1] = GT_STAGED_ROWS;
+      threads[2] = GT_STAGED_THREADS;
       tiles->walked = 2;
     }
 
   int steps = GT_MIN (kernel->steps, affine ? GT_MAX_STEPS : 8);
+  steps = gt_fit_to (steps, gt_ceil_div (points[tiles->walked], threads[tiles->walked]));
   while (steps > 1 && gt_shape_tiles (plan, tiles, steps) < GT_WANTED_TILES)
     steps /= 2;
   gt_shape_tiles (plan, tiles, steps);

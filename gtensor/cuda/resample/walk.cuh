@@ -8,6 +8,8 @@
 
 #include "gtensor/cuda/resample/point.cuh"
 
+#include <initializer_list>
+
 /* Each of these calls `visit` for the points of this thread, and returns a bit for each step at
  * which that gave false. */
 
@@ -241,4 +243,29 @@ gt_is_lean (const GtSamplePlan *plan, int order)
   for (int d = 0; d < plan->rank; d++)
     lean &= plan->axes[d].order == order;
   return lean;
+}
+
+static inline bool
+gt_has_dense_pixels (const GtSamplePlan *plan, int channels)
+{
+  return plan->channels == channels && plan->axes[plan->rank - 1].stride == channels
+         && (channels == 1 || plan->image_channel_stride == 1);
+}
+
+/* Whether each point's first element is a multiple of `bytes` into memory. */
+static inline bool
+gt_is_aligned_to (const GtSamplePlan *plan, int operand, int bytes)
+{
+  const bool image = operand == GT_SAMPLE_IMAGE;
+  uint64_t strides = 0;
+
+  for (const GtLoop *loop : { &plan->batch, &plan->points })
+    for (int axis = 0; axis < loop->rank; axis++)
+      strides |= loop->shape[axis] > 1 ? loop->strides[operand][axis] : 0;
+  for (int d = 0; d < plan->rank && image; d++)
+    strides |= plan->axes[d].stride;
+  return ((uintptr_t) (image ? plan->image : plan->values)
+          | strides * gt_dtype_size (plan->image_dtype))
+             % bytes
+         == 0;
 }

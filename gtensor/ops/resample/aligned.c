@@ -80,12 +80,24 @@ plan_passes (const GtSource *source, const Alignment *alignment, GtAxisPass *pas
     }
 }
 
-/* Order 0 must copy bits. The CPU's passes do where every output has a sample, and a GPU picks as
- * quickly point by point. */
+static double
+count_channels (const GtSource *source)
+{
+  double channels = 1;
+
+  for (int axis = gt_source_first_channel_axis (source); axis < source->samples.rank; axis++)
+    channels *= (double) source->samples.shape[axis];
+  return channels;
+}
+
+/* Order 0 must copy bits, which passes do where every output has a sample. A GPU picks a few bytes
+ * more quickly point by point. */
 static gboolean
 passes_pick (const GtSource *source, const Alignment *alignment, const GtView *result)
 {
-  gboolean picks = gt_device_is_host (result->device) && result->dtype == source->samples.dtype;
+  gboolean picks = result->dtype == source->samples.dtype
+                   && (gt_device_is_host (result->device) || gt_dtype_size (result->dtype) > 1
+                       || count_channels (source) > GT_RGBA);
 
   for (int d = 0; d < source->ndim; d++)
     {
@@ -99,6 +111,20 @@ passes_pick (const GtSource *source, const Alignment *alignment, const GtView *r
   return picks;
 }
 
+/* Whether a GPU's tuned kernel for linear volumes beats passes, which pay for each row. */
+static gboolean
+points_are_quicker (const GtSource *source, const GtView *result)
+{
+  const GtView *samples = &source->samples;
+  gboolean quicker = !gt_device_is_host (result->device) && source->ndim == 3
+                     && samples->dtype == GTENSOR_DTYPE_FLOAT32 && result->dtype == samples->dtype
+                     && count_channels (source) == 1;
+
+  for (int d = 0; d < source->ndim; d++)
+    quicker &= source->settings.orders[d] == 1 && gt_source_length (source, d) > 3;
+  return quicker;
+}
+
 static gboolean
 passes_pay (const GtSource *source, const Alignment *alignment, const GtView *result)
 {
@@ -110,12 +136,16 @@ passes_pay (const GtSource *source, const Alignment *alignment, const GtView *re
   if (order > 1 && alignment->moved == 0)
     return TRUE;
   if ((order == 0 ? !passes_pick (source, alignment, result) : source->settings.labels)
-      || size < FEWEST_FOR_TABLES || gt_source_parts (source) > 1)
+      || size < FEWEST_FOR_TABLES || gt_source_parts (source) > 1
+      || points_are_quicker (source, result))
     return FALSE;
+
+  /* Few lines get no table, and only a linear pass over one axis is quick without. */
+  const gboolean needs_table = source->ndim > 1 || order != 1;
   for (int d = 0; d < source->ndim; d++)
     if (fabs (alignment->maps[d].step) > LARGEST_PLAIN_STEP
         || fabs (alignment->maps[d].origin) > FARTHEST_ORIGIN
-        || size / result->shape[source->settings.batch_dims + d] < 8)
+        || (needs_table && size / result->shape[source->settings.batch_dims + d] < 8))
       return FALSE;
 
   /* Linear sampling is too quick to make up for a copy, unless a CPU enlarges. */
@@ -178,7 +208,7 @@ sums_need_doubles (const GtSource *source, const Alignment *alignment)
 {
   GtAxisPass passes[GTENSOR_MAX_RANK];
   GtensorDtype dtype = source->settings.dtype;
-  double most = 1, next = 1, channels = 1;
+  double most = 1, next = 1;
 
   plan_passes (source, alignment, passes);
   for (int d = 0; d < source->ndim; d++)
@@ -188,10 +218,9 @@ sums_need_doubles (const GtSource *source, const Alignment *alignment)
       next = MAX (next, MIN (most, taps));
       most = MAX (most, taps);
     }
-  for (int axis = gt_source_first_channel_axis (source); axis < source->samples.rank; axis++)
-    channels *= (double) source->samples.shape[axis];
 
-  double terms = source->ndim > 2 || channels > GT_MOST_INTERLEAVED ? most * next : most;
+  double terms =
+      source->ndim > 2 || count_channels (source) > GT_MOST_INTERLEAVED ? most * next : most;
   if (gt_dtype_is_integer (dtype) && gt_dtype_size (dtype) == 2)
     return terms > LONGEST_16_BIT_SUM;
   return terms > LONGEST_FLOAT_SUM;

@@ -319,6 +319,8 @@ sample (GtJob *job, const GtSource *source, GtSampleMode mode, const GtLocations
         .fill = source->settings.fill,
         .tap_fill = gt_source_tap_fill (source),
         .deterministic = source->settings.deterministic,
+        .weighs_alpha = source->settings.alpha && !source->is_prepared,
+        .alpha = gt_source_alpha (source),
       };
 
       gt_store_real (values->dtype, &plan.fill_element, 0, plan.fill);
@@ -367,11 +369,42 @@ gt_sample_backward (GtJob *job, const GtSource *source, const GtSource *target,
   gt_sample (job, source, GT_SAMPLE_GRAD, points, cotangent, gradient);
 }
 
+static gboolean
+has_words_for_pixels (const GtView *view)
+{
+  const int channel = view->rank - 1;
+  guint64 places = (uintptr_t) view->data;
+
+  for (int axis = 0; axis < channel; axis++)
+    places |= view->shape[axis] > 1 ? view->strides[axis] : 0;
+  return view->dtype == GTENSOR_DTYPE_UINT8 && view->shape[channel] == GT_RGBA
+         && view->strides[channel] == 1 && places % GT_RGBA == 0;
+}
+
+/* Whether sampling can take straight RGBA, which saves two images of floats. */
+static gboolean
+sampling_weighs_alpha (const GtSource *source, const GtView *result)
+{
+  const gint64 *strides = source->samples.strides + source->settings.batch_dims;
+
+  return source->settings.alpha && !source->is_prepared && source->ndim == 2
+         && gt_source_highest_order (source) == 1 && has_words_for_pixels (&source->samples)
+         && has_words_for_pixels (result)
+         && MIN (gt_abs (strides[0]), gt_abs (strides[1])) == GT_RGBA
+         && MIN (gt_source_length (source, 0), gt_source_length (source, 1)) > 1;
+}
+
 void
 gt_pull (GtJob *job, GtSource *source, const GtLocations *points, const GtView *result)
 {
   if (gt_view_size (result) == 0)
     return;
+
+  if (sampling_weighs_alpha (source, result))
+    {
+      gt_sample (job, source, GT_SAMPLE_PULL, points, result, NULL);
+      return;
+    }
 
   gt_source_prepare (job, source, gt_view_size (result), GT_ALL_AXES);
 

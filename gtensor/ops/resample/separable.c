@@ -4,6 +4,8 @@ enum
 {
   FEWEST_LINES_FOR_TABLE = 8,
   LONGEST_STUBBY_ROW = 8,
+  LONGEST_SMALL_ROW = 16,
+  FEWEST_SMALL_IMAGES = 32,
 };
 
 /* Views and passes, in the order in which the axes are to be in memory. */
@@ -62,6 +64,20 @@ turn_forwards (Passes *passes, int axis)
   table->origin = (double) (length - 1) - table->origin;
 }
 
+/* Whether a CPU has so many small images that they had better be the channels of one. */
+static gboolean
+has_small_images (const Passes *passes)
+{
+  const int first = passes->active[0], last = passes->active[passes->n_active - 1];
+
+  return gt_device_is_host (passes->target.device) && passes->n_active > 1
+         && passes->passes[last].table.order > 0
+         && MAX (inner_size (&passes->samples, last - 1), inner_size (&passes->target, last - 1))
+                <= LONGEST_SMALL_ROW
+         && gt_view_size (&passes->target)
+                >= FEWEST_SMALL_IMAGES * inner_size (&passes->target, first - 1);
+}
+
 /* The larger view decides the order, so that only the smaller may need a copy. */
 static Passes
 sort_passes (const GtAxisPass *passes, const GtView *target, const GtView *samples)
@@ -72,6 +88,15 @@ sort_passes (const GtAxisPass *passes, const GtView *target, const GtView *sampl
   Passes sorted = permute_passes (passes, target, samples, axes);
   if (sorted.n_active == 0)
     return sorted;
+
+  if (has_small_images (&sorted))
+    {
+      int images_last[GTENSOR_MAX_RANK];
+
+      for (int i = 0; i < target->rank; i++)
+        images_last[i] = axes[(i + sorted.active[0]) % target->rank];
+      return permute_passes (passes, target, samples, images_last);
+    }
 
   /* Rows of a few elements are slower than copies that move their axis to the front. */
   int last = sorted.active[sorted.n_active - 1], stubby = axes[last];
@@ -207,6 +232,7 @@ run_at_once (GtJob *job, const GtSource *source, const Passes *passes)
   int remaining = passes->n_active;
 
   plan.inner = inner_size (&passes->target, last_active (passes));
+  plan.picks = gt_source_highest_order (source) == 0;
   plan.weighs_alpha = source->settings.alpha && !source->is_prepared;
   plan.alpha = gt_source_alpha (source);
   if (has_columns (passes))
