@@ -140,8 +140,9 @@ passes_pay (const GtSource *source, const Alignment *alignment, const GtView *re
       || points_are_quicker (source, result))
     return FALSE;
 
-  /* Few lines get no table, and only a linear pass over one axis is quick without. */
-  const gboolean needs_table = source->ndim > 1 || order != 1;
+  /* Few lines get no table, and only a GPU's linear pass over one axis of reals gains without. */
+  const gboolean needs_table = gt_device_is_host (result->device) || source->ndim > 1 || order != 1
+                               || source->samples.dtype != gt_source_real_dtype (source);
   for (int d = 0; d < source->ndim; d++)
     if (fabs (alignment->maps[d].step) > LARGEST_PLAIN_STEP
         || fabs (alignment->maps[d].origin) > FARTHEST_ORIGIN
