@@ -67,6 +67,15 @@ class Scene:
         """The array on the device, with strides of some kind."""
         return on_device(array, device, choose(self.rng, [*LAYOUTS, *["contiguous"] * 5]))
 
+    def scaled_shape(self):
+        factors = [
+            choose(self.rng, [0.05, 0.4, 0.7, 1, 1.5, 4 if self.ndim < 3 else 2])
+            for _ in self.spatial
+        ]
+        return tuple(
+            max(int(n * factor), 1) for n, factor in zip(self.spatial, factors, strict=True)
+        )
+
     def arrange(self, array, trailing=0):
         """From channels last to the scene's layout; `trailing` axes stay at the end."""
         if not self.channels_first:

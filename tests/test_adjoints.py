@@ -1,8 +1,11 @@
-"""push, count and grad."""
+"""push, count, grad and the adjoint of resize."""
+
+import itertools
 
 import numpy as np
 import pytest
 import reference
+from reference import BOUNDS
 from scenes import Scene
 from support import guarded_output, on_device, thread_count
 
@@ -39,6 +42,80 @@ def test_push_is_the_adjoint_of_pull(device, seed):
         pushed = out.numpy().astype(float)
     tolerance = (1e-10 if scene.dtype == "float64" else 1e-5) * np.linalg.norm(values.astype(float))
     assert np.vdot(image, pushed) == pytest.approx(np.vdot(pulled, values), abs=tolerance)
+
+
+@pytest.mark.parametrize("seed", range(3300, 3500))
+def test_resize_adjoint_is_the_adjoint_of_resize(device, seed):
+    scene = Scene(seed, ["float64", "float32"])
+    settings = scene.settings | scene.layout
+    settings |= {"align": ["edges", "centers"][seed % 2], "antialias": seed % 5 > 0}
+    image = scene.arrange(scene.image)
+    resized = gt.resize(image.astype(float), scene.scaled_shape(), **settings | {"fill": 0}).numpy()
+    values = scene.rng.standard_normal(resized.shape).astype(scene.dtype)
+
+    with guarded_output(image.shape, scene.dtype, device) as out:
+        gt.resize_adjoint(scene.place(values, device), scene.spatial, out=out, **settings)
+        spread = out.numpy().astype(float)
+    tolerance = (1e-10 if scene.dtype == "float64" else 1e-5) * np.linalg.norm(values.astype(float))
+    assert np.vdot(image, spread) == pytest.approx(np.vdot(resized, values), abs=tolerance)
+
+
+@pytest.mark.parametrize("bound", BOUNDS)
+@pytest.mark.parametrize("order", [0, 1, 2, 5])
+def test_resize_adjoint_is_the_transposed_matrix(device, bound, order):
+    lengths = [(1, 6), (2, 9), (6, 1), (7, 8), (10, 3), (12, 61), (700, 3), (700, 450), (300, 900)]
+    for (old, new), align in itertools.product(lengths, ["edges", "centers"]):
+        settings = {"order": order, "bound": bound, "align": align, "batch_dims": 1}
+        matrix = gt.resize(np.eye(old), new, **settings).numpy()
+        transposed = gt.resize_adjoint(on_device(np.eye(new), device), old, **settings)
+        np.testing.assert_allclose(transposed.numpy(), matrix.T, atol=1e-10)
+
+
+@pytest.mark.parametrize("channels_last", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "new_shape"),
+    [
+        ((5, 40, 7, 7), (14, 14)),
+        ((1, 21, 9, 30), (72, 240)),
+        ((1, 3, 50, 1300), (31, 2001)),
+        ((2, 4, 90, 700), (40, 333)),
+        ((2, 2, 9, 10, 33), (18, 15, 66)),
+        ((1, 2, 1500), (3700,)),
+    ],
+)
+def test_resize_adjoint_is_pytorchs_backward(device, rng, shape, new_shape, channels_last):
+    torch = pytest.importorskip("torch")
+    image = torch.zeros(shape, dtype=torch.float64, requires_grad=True)
+    mode = ["linear", "bilinear", "trilinear"][len(new_shape) - 1]
+    resized = torch.nn.functional.interpolate(image, new_shape, mode=mode)
+    values = rng.standard_normal(resized.shape, np.float32)
+    resized.backward(torch.tensor(values))
+
+    values, expected = (
+        np.moveaxis(each, 1, -1).copy() if channels_last else each
+        for each in (values, image.grad.numpy())
+    )
+    layout = {"batch_dims": 1, "channels_first": not channels_last}
+    spread = gt.resize_adjoint(on_device(values, device), shape[2:], antialias=False, **layout)
+    np.testing.assert_allclose(spread.numpy(), expected, atol=2e-5)
+
+
+def test_resize_adjoint_at_its_limits(device):
+    spread = gt.resize_adjoint(on_device(np.uint8([200, 200, 200, 0]), device), 2)
+    assert (spread.tolist(), spread.dtype) == ([400, 200], "float32")
+    assert gt.resize_adjoint(gt.zeros((0, 2), device=device), 3).tolist() == [[0, 0]] * 3
+    assert gt.resize_adjoint(on_device([1.0, 1], device), 1, domain="centers").tolist() == [0]
+    tenths = on_device(np.full(300_000, 0.1, np.float32), device)
+    assert gt.resize_adjoint(tenths, 1).item() == pytest.approx(30_000, rel=1e-6)
+
+    # Mixed-precision training looks for gradients that have overflowed.
+    overflowed = on_device([np.inf, 1, 1, 1, 1, 1], device)
+    assert gt.resize_adjoint(overflowed, 3).tolist() == [np.inf, 2, 2]
+    assert not np.isfinite(gt.resize_adjoint(overflowed, 3, order=3).numpy()[0])
+    with pytest.raises(ValueError, match="empty shape"):
+        gt.resize_adjoint(overflowed, 0)
+    with pytest.raises(ValueError, match="not linear"):
+        gt.resize_adjoint(overflowed, 3, labels=True)
 
 
 @pytest.mark.parametrize("bound", ["zero", "dct1", "sliding"])

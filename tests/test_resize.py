@@ -21,18 +21,10 @@ def test_worked_values(device):
     )
 
 
-def scaled_shape(scene):
-    factors = [
-        choose(scene.rng, [0.05, 0.4, 0.7, 1, 1.5, 4 if scene.ndim < 3 else 2])
-        for _ in scene.spatial
-    ]
-    return tuple(max(int(n * factor), 1) for n, factor in zip(scene.spatial, factors, strict=True))
-
-
 @pytest.mark.parametrize("seed", range(5000, 5300))
 def test_resize_agrees_with_the_definition(device, seed):
     scene = Scene(seed, sliding=False)
-    shape = scaled_shape(scene)
+    shape = scene.scaled_shape()
     del scene.settings["domain"]
     settings = scene.settings | {"align": ["edges", "centers"][seed % 2], "antialias": seed % 5 > 0}
     expected = scene.arrange(

@@ -239,7 +239,7 @@ typedef struct
 
   int64_t taps;
 
-  /* For the kernel to allocate and fill. */
+  /* For the kernel to allocate and fill, unless its plan `is_tabulated`. */
   int64_t *starts;
   void *weights;
   void *lost;
@@ -260,6 +260,7 @@ typedef struct
   int64_t inner;
   double fill;
   bool picks; /* whether every output is the bits of its nearest sample, which is in the image */
+  bool is_tabulated; /* only for samples that are floats */
 
   /* Only in float, and with columns of GT_RGBA elements. */
   bool weighs_alpha;
@@ -268,6 +269,14 @@ typedef struct
 
 /* The most source elements that the taps of one column may span. */
 #define GT_MAX_COLUMN_SPAN 512
+
+/* Two kernels fill these tables, which have their memory, in turn. */
+typedef struct
+{
+  bool in_double;
+  GtWeightTable forward, transposed;
+  int64_t reach; /* from the first sample under an output to beyond the last that it weighs */
+} GtTransposePlan;
 
 /* Displacement fields in world space */
 
@@ -294,5 +303,7 @@ gt_field_size (const GtFieldPlan *plan)
   X (sum_line_ends, GtLineEndPlan)                                                                 \
   X (resample_lines, GtSeparablePlan)                                                              \
   X (separable, GtSeparablePlan)                                                                   \
+  X (tabulate_forward, GtTransposePlan)                                                            \
+  X (tabulate_transposed, GtTransposePlan)                                                         \
   X (weigh_alpha, GtAlphaPlan)                                                                     \
   X (compose_field, GtFieldPlan)

@@ -24,6 +24,7 @@ const families = {
         equal(await call(gt, 'count', on([[1.5]]), 3), [0, 0.5, 0.5]);
         equal(await call(gt, 'warpAffine', picture, [[0, 1, 0], [1, 0, 0]]), [[1, 3], [2, 4]]);
         equal(await call(gt, 'resize', line, [5], {align: 'centers'}), [0, 5, 10, 15, 20]);
+        equal(await call(gt, 'resizeAdjoint', on([4, 8, 0, 0]), [2]), [10, 2]);
 
         const spline = await call(gt, 'prefilter', line, {bound: 'dct1'});
         close(await call(gt, 'pull', spline, [[1], [2]]), [10, 20]);

@@ -49,6 +49,12 @@ export const [count, countAsync] = operation((grid, shape, {out = null, ...setti
 export const [resize, resizeAsync] = operation((image, shape, {out = null, ...settings} = {}) =>
     step(resampler(settings), 'resize', [asTensor(image), asIntegers('shape', shape), out]));
 
+export const [resizeAdjoint, resizeAdjointAsync] = operation(
+    (values, shape, {out = null, ...settings} = {}) => {
+        const args = [asTensor(values), asIntegers('shape', shape), out];
+        return step(resampler(settings), 'resize_adjoint', args);
+    });
+
 export const [prefilter, prefilterAsync] = operation((image, {ndim = 0, ...settings} = {}) =>
     step(resampler(settings), 'make_spline', [asTensor(image), asInteger('ndim', ndim)]));
 

@@ -30,6 +30,7 @@ __all__ = [
     "pull",
     "push",
     "resize",
+    "resize_adjoint",
     "warp_affine",
 ]
 
@@ -244,6 +245,26 @@ def resize(
         raise fail(Gtensor.Error.TYPE, message)
     resampler = _resampler(order=order, bound=bound, align=align, antialias=antialias, **settings)
     return resampler.resize(as_tensor(image), as_shape(shape), as_output(out))
+
+
+@translated
+def resize_adjoint(
+    values: ArrayLike,
+    shape: ShapeLike,
+    order: Order = None,
+    bound: Bound = None,
+    align: str = "edges",
+    antialias: bool = True,
+    *,
+    out: ArrayLike | None = None,
+    **settings: Unpack[Settings],
+) -> Tensor:
+    """The transpose of `resize` with these settings, for an image of spatial `shape`.
+
+    It takes a gradient by the resized image to one by the image, and does not undo the resizing.
+    """
+    resampler = _resampler(order=order, bound=bound, align=align, antialias=antialias, **settings)
+    return resampler.resize_adjoint(as_tensor(values), as_shape(shape), as_output(out))
 
 
 @translated

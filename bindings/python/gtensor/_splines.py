@@ -1,4 +1,4 @@
-"""What the layers that cut resampling into steps or chunks must know about splines."""
+"""What the layers that build grids or cut resampling into chunks must know about splines."""
 
 from __future__ import annotations
 

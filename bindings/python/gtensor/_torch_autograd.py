@@ -1,4 +1,4 @@
-"""The autograd functions that sample at points. `pull` and `push` are each other's backward."""
+"""The autograd functions. Each linear one and its adjoint are each other's backward."""
 
 from __future__ import annotations
 
@@ -78,6 +78,32 @@ class Push(Function):
             Grad.apply(ctx.settings, gradient, grid, values) if by_grid else None,
             None,
         )
+
+
+class Resize(Function):
+    """`gtensor.resize`."""
+
+    @staticmethod
+    def forward(ctx: Any, settings: Settings, image: Tensor, shape: list[int]) -> Tensor:
+        ctx.settings, ctx.shape = settings, calls.spatial_shape(image, len(shape), settings)
+        return calls.resize(image, shape, settings)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        return None, ResizeAdjoint.apply(linear_part(ctx.settings), gradient, ctx.shape), None
+
+
+class ResizeAdjoint(Function):
+    """`gtensor.resize_adjoint`."""
+
+    @staticmethod
+    def forward(ctx: Any, settings: Settings, values: Tensor, shape: list[int]) -> Tensor:
+        ctx.settings, ctx.shape = settings, calls.spatial_shape(values, len(shape), settings)
+        return calls.resize_adjoint(values, shape, settings)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        return None, Resize.apply(ctx.settings, gradient, ctx.shape), None
 
 
 class Warp(Function):

@@ -45,11 +45,16 @@ def borrow(tensor: Tensor) -> _tensor.Tensor:
     return _exchange.from_stream_ordered_capsule(capsule)
 
 
+def _adopt(result: _tensor.Tensor) -> Tensor:
+    """A new tensor on the CPU, which needs none of the slow checks of DLPack's protocol."""
+    return torch.from_dlpack(_exchange.to_capsule(result.__gpointer__, False, False, 0))
+
+
 def empty_like(tensor: Tensor) -> Tensor:
     """A contiguous tensor to fill. On the CPU, gtensor's memory saves faulting in new pages."""
     if tensor.is_cuda:
         return tensor.new_empty(tensor.shape)
-    return torch.from_dlpack(_tensor.zeros(tensor.shape, tensor.dtype))
+    return _adopt(_tensor.zeros(tensor.shape, tensor.dtype))
 
 
 def _call_for_each(
@@ -63,7 +68,7 @@ def _call_for_each(
     views = [borrow(each) if isinstance(each, Tensor) else each for each in arguments]
     if not main.is_cuda:
         results = function(*views, **settings)
-        return [torch.from_dlpack(result) for result in ([results] if single else results)]
+        return [_adopt(result) for result in ([results] if single else results)]
 
     dtype = settings.get("dtype", main.dtype)
     dtype = dtype if isinstance(dtype, torch.dtype) else getattr(torch, dtype_name(dtype))
@@ -167,13 +172,7 @@ def resize(image: Tensor, lengths: list[int], settings: Settings) -> Tensor:
     return _call(_resample.resize, (image, lengths), shape, settings)
 
 
-def coefficients(values: Tensor, axis: int, order: int) -> Tensor:
-    """Those of the splines along one axis, with zeros beyond its ends."""
-
-    def prefilter(view: _tensor.Tensor, out: _tensor.Tensor | None = None) -> _tensor.Tensor:
-        found = _resample.prefilter(view, 1, order, batch_dims=axis).coefficients
-        if out is not None:
-            out.assign(found)
-        return found
-
-    return _call(prefilter, (values,), values.shape, {}).to(values.dtype)
+def resize_adjoint(values: Tensor, lengths: list[int], settings: Settings) -> Tensor:
+    """`gtensor.resize_adjoint`."""
+    shape = _replaced(values, len(lengths), lengths, settings)
+    return _call(_resample.resize_adjoint, (values, lengths), shape, settings)

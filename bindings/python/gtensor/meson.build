@@ -18,7 +18,6 @@ python_sources = files(
   '_tensor.py',
   '_torch_autograd.py',
   '_torch_calls.py',
-  '_torch_resize.py',
   '_voxels.py',
   '_windows.py',
   'dask.py',

@@ -15,9 +15,8 @@ from torch import Tensor
 
 from ._resample import Bound, GridSettings, Order, Settings
 from ._tensor import ArrayLike, ShapeLike, as_shape, asarray
-from ._torch_autograd import Pull, Push, Warp
+from ._torch_autograd import Pull, Push, Resize, Warp
 from ._torch_calls import apply
-from ._torch_resize import Resize
 
 __all__ = ["grid_sample", "pull", "push", "resize", "warp_affine"]
 

@@ -296,9 +296,10 @@ GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *given
   GtSeparablePlan plan = *given;
   const int64_t taps = plan.planes.taps + plan.rows.taps + plan.columns.taps;
 
-  if (!gt_allocate_tables (context, &plan, 0)
-      || !gt_parallel_for (context, gt_count_entries (&plan),
-                           gt_ceil_div (GRAIN_ELEMENTS / 2, taps), tabulate, &plan))
+  if (!plan.is_tabulated
+      && (!gt_allocate_tables (context, &plan, 0)
+          || !gt_parallel_for (context, gt_count_entries (&plan),
+                               gt_ceil_div (GRAIN_ELEMENTS / 2, taps), tabulate, &plan)))
     return;
   if (plan.picks)
     gt_pick_rows (context, &plan);

@@ -5,6 +5,7 @@
 #include "gtensor/math/field.h"
 #include "gtensor/math/filter.h"
 #include "gtensor/math/lines.h"
+#include "gtensor/math/transposed.h"
 
 #define DEFINE_KERNEL(name, Plan, body, steps)                                                     \
   static __global__ void name (const __grid_constant__ Plan plan, int64_t count)                   \
@@ -21,6 +22,9 @@
 DEFINE_KERNEL (sum_line_ends, GtLineEndPlan, gt_sum_line_end, gt_loop_size (&plan->lines))
 DEFINE_KERNEL (weigh_alpha, GtAlphaPlan, gt_weigh_pixel, gt_loop_size (&plan->pixels))
 DEFINE_KERNEL (compose_field, GtFieldPlan, gt_compose_vector, gt_field_size (plan))
+DEFINE_KERNEL (tabulate_forward, GtTransposePlan, gt_tabulate_forward, plan->forward.target_length)
+DEFINE_KERNEL (tabulate_transposed, GtTransposePlan, gt_tabulate_transposed,
+               plan->transposed.target_length)
 
 /* Constants take the loops and tests out of a `linear` kernel of reals, and its divisions unless it
  * `antialiases`. */

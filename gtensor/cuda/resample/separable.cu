@@ -313,10 +313,13 @@ GT_PER_REAL (gt_cuda_separable) (GtContext *context, const GtSeparablePlan *give
       gt_cuda_pick_nearest (context, given);
       return;
     }
-  if ((GT_REAL_BITS == 32 && gt_cuda_resample_bytes (context, given))
-      || !gt_allocate_tables (context, &plan, 0))
-    return;
-  gt_launch (context, tabulate, gt_count_entries (&plan), plan, gt_count_entries (&plan));
+  if (!plan.is_tabulated)
+    {
+      if ((GT_REAL_BITS == 32 && gt_cuda_resample_bytes (context, given))
+          || !gt_allocate_tables (context, &plan, 0))
+        return;
+      gt_launch (context, tabulate, gt_count_entries (&plan), plan, gt_count_entries (&plan));
+    }
   if (!GT_PER_REAL (gt_cuda_resample_windows) (context, &plan))
     apply_tables (context, &plan);
 }

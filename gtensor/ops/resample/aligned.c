@@ -2,102 +2,25 @@
 
 #include "gtensor/ops/resample/idle.h"
 #include "gtensor/ops/resample/prefilter.h"
-#include "gtensor/ops/resample/separable.h"
 #include "gtensor/ops/resample/thin.h"
 
 enum
 {
   FEWEST_FOR_TABLES = 4096, /* elements of the result */
-  LONGEST_FLOAT_SUM = 2048, /* terms */
-  LONGEST_16_BIT_SUM = 512,
 };
 
 /* Beyond this, rows are mostly samples that no output needs. */
 #define LARGEST_PLAIN_STEP 4.0
 #define FARTHEST_ORIGIN 0x1p40
 
-GtAxisMap
-gt_resize_map (GtensorAlign align, gint64 from, gint64 to)
-{
-  double n = (double) from, m = (double) to;
-
-  if (align == GTENSOR_ALIGN_CENTERS && to > 1)
-    return (GtAxisMap){ (n - 1) / (m - 1), 0 };
-  return (GtAxisMap){ n / m, (n - m) / (2 * m) };
-}
-
-typedef struct
-{
-  const GtAxisMap *maps;
-  double tie_tolerance;
-  guint moved; /* a bit for each axis whose output is not simply its samples */
-  guint antialiased;
-  gboolean may_copy; /* linear warps promise not to */
-} Alignment;
-
-static Alignment
-classify_axes (const GtSource *source, const GtAxisMap *maps, gboolean antialias,
-               const GtView *result)
-{
-  Alignment alignment = { .maps = maps, .tie_tolerance = GT_TIE_TOLERANCE };
-
-  for (int d = 0; d < source->ndim; d++)
-    {
-      gint64 length = result->shape[source->settings.batch_dims + d];
-      int order = source->settings.orders[d];
-
-      if (maps[d].step != 1 || maps[d].origin != 0 || length != gt_source_length (source, d)
-          || !gt_source_interpolates (source, d))
-        alignment.moved |= 1U << d;
-      if (antialias && maps[d].step > 1 && order > 0 && !source->settings.labels)
-        alignment.antialiased |= 1U << d;
-
-      /* A resized coordinate that is not a tie is at least twice this far from one. */
-      alignment.tie_tolerance = MIN (alignment.tie_tolerance, 0.25 / (double) length);
-    }
-  return alignment;
-}
-
-static void
-plan_passes (const GtSource *source, const Alignment *alignment, GtAxisPass *passes)
-{
-  memset (passes, 0, GTENSOR_MAX_RANK * sizeof *passes);
-  for (int d = 0; d < source->ndim; d++)
-    {
-      const GtAxisMap *map = &alignment->maps[d];
-      int order = source->settings.orders[d];
-
-      passes[source->settings.batch_dims + d] = (GtAxisPass){
-        .active = alignment->moved >> d & 1,
-        .table = {
-          .extension = gt_source_extension (source, d),
-          .order = order,
-          .step = map->step,
-          .origin = map->origin + source->margins[d] + (order == 0 ? alignment->tie_tolerance : 0),
-          .stretch = alignment->antialiased >> d & 1 ? map->step : 1,
-        },
-      };
-    }
-}
-
-static double
-count_channels (const GtSource *source)
-{
-  double channels = 1;
-
-  for (int axis = gt_source_first_channel_axis (source); axis < source->samples.rank; axis++)
-    channels *= (double) source->samples.shape[axis];
-  return channels;
-}
-
 /* Order 0 must copy bits, which passes do where every output has a sample. A GPU picks a few bytes
  * more quickly point by point. */
 static gboolean
-passes_pick (const GtSource *source, const Alignment *alignment, const GtView *result)
+passes_pick (const GtSource *source, const GtAlignment *alignment, const GtView *result)
 {
   gboolean picks = result->dtype == source->samples.dtype
                    && (gt_device_is_host (result->device) || gt_dtype_size (result->dtype) > 1
-                       || count_channels (source) > GT_RGBA);
+                       || gt_source_channels (source) > GT_RGBA);
 
   for (int d = 0; d < source->ndim; d++)
     {
@@ -118,7 +41,7 @@ points_are_quicker (const GtSource *source, const GtView *result)
   const GtView *samples = &source->samples;
   gboolean quicker = !gt_device_is_host (result->device) && source->ndim == 3
                      && samples->dtype == GTENSOR_DTYPE_FLOAT32 && result->dtype == samples->dtype
-                     && count_channels (source) == 1;
+                     && gt_source_channels (source) == 1;
 
   for (int d = 0; d < source->ndim; d++)
     quicker &= source->settings.orders[d] == 1 && gt_source_length (source, d) > 3;
@@ -126,7 +49,7 @@ points_are_quicker (const GtSource *source, const GtView *result)
 }
 
 static gboolean
-passes_pay (const GtSource *source, const Alignment *alignment, const GtView *result)
+passes_pay (const GtSource *source, const GtAlignment *alignment, const GtView *result)
 {
   GtAxisPass passes[GTENSOR_MAX_RANK];
   int order = gt_source_highest_order (source);
@@ -150,7 +73,7 @@ passes_pay (const GtSource *source, const Alignment *alignment, const GtView *re
       return FALSE;
 
   /* Linear sampling is too quick to make up for a copy, unless a CPU enlarges. */
-  plan_passes (source, alignment, passes);
+  gt_plan_passes (source, alignment, passes);
   return order > 1 || gt_source_is_thin (source, result)
          || (alignment->may_copy && gt_device_is_host (result->device)
              && size > gt_view_size (&source->samples))
@@ -158,7 +81,8 @@ passes_pay (const GtSource *source, const Alignment *alignment, const GtView *re
 }
 
 static void
-pull_point_by_point (GtJob *job, GtSource *source, const Alignment *alignment, const GtView *result)
+pull_point_by_point (GtJob *job, GtSource *source, const GtAlignment *alignment,
+                     const GtView *result)
 {
   double matrix[GTENSOR_MAX_RANK * (GTENSOR_MAX_RANK + 1)] = { 0 };
   int columns = source->ndim + 1;
@@ -171,60 +95,20 @@ pull_point_by_point (GtJob *job, GtSource *source, const Alignment *alignment, c
   gt_pull_by_matrix (job, source, matrix, alignment->tie_tolerance, result);
 }
 
-/* Fills the slabs at either end of an axis whose coordinates are outside the domain. */
 static void
-fill_ends (GtJob *job, const GtSource *source, const GtAxisMap *map, int d, const GtView *canvas)
-{
-  int axis = source->settings.batch_dims + d;
-  gint64 length = canvas->shape[axis];
-  double centre = (double) (gt_source_length (source, d) - 1) / 2;
-  double radius = centre + gt_source_beyond_centres (source);
-
-  for (int side = 0; side < 2; side++)
-    {
-      gint64 count = 0;
-
-      while (
-          count < length
-          && fabs (map->step * (double) (side ? length - 1 - count : count) + map->origin - centre)
-                 > radius)
-        count++;
-
-      GtView slab = gt_view_slice (canvas, axis, side ? length - count : 0, count, 1);
-      gt_job_fill (job, &slab, source->settings.fill);
-    }
-}
-
-static void
-fill_outside (GtJob *job, const GtSource *source, const Alignment *alignment, const GtView *canvas)
+fill_outside (GtJob *job, const GtSource *source, const GtAlignment *alignment,
+              const GtView *canvas)
 {
   for (int d = 0; d < source->ndim && gt_job_ok (job); d++)
-    fill_ends (job, source, &alignment->maps[d], d, canvas);
-}
+    for (int side = 0; side < 2; side++)
+      {
+        const int axis = source->settings.batch_dims + d;
+        const gint64 length = canvas->shape[axis];
+        const gint64 count = gt_count_outside (source, &alignment->maps[d], d, length, side);
+        const GtView slab = gt_view_slice (canvas, axis, side ? length - count : 0, count, 1);
 
-/* Whether one output can be a sum of so many terms that float32's rounding would show. A kernel
- * sums the taps of two axes in one go, unless one of them is a picture's columns. */
-static gboolean
-sums_need_doubles (const GtSource *source, const Alignment *alignment)
-{
-  GtAxisPass passes[GTENSOR_MAX_RANK];
-  GtensorDtype dtype = source->settings.dtype;
-  double most = 1, next = 1;
-
-  plan_passes (source, alignment, passes);
-  for (int d = 0; d < source->ndim; d++)
-    {
-      double taps = (double) gt_pass_taps (&passes[source->settings.batch_dims + d]);
-
-      next = MAX (next, MIN (most, taps));
-      most = MAX (most, taps);
-    }
-
-  double terms =
-      source->ndim > 2 || count_channels (source) > GT_MOST_INTERLEAVED ? most * next : most;
-  if (gt_dtype_is_integer (dtype) && gt_dtype_size (dtype) == 2)
-    return terms > LONGEST_16_BIT_SUM;
-  return terms > LONGEST_FLOAT_SUM;
+        gt_job_fill (job, &slab, source->settings.fill);
+      }
 }
 
 /* Whether the passes can take straight RGBA, which saves two images of floats. */
@@ -240,20 +124,16 @@ passes_weigh_alpha (const GtSource *source, const GtAxisPass *passes, const GtVi
 }
 
 static void
-run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtView *result)
+run_passes (GtJob *job, GtSource *source, const GtAlignment *alignment, const GtView *result)
 {
   GtAxisPass passes[GTENSOR_MAX_RANK];
   gboolean filters_result = FALSE;
 
   for (int d = 0; d < source->ndim; d++)
-    if (alignment->antialiased >> d & 1)
-      {
-        filters_result |= gt_source_filters_axis (source, d);
-        source->in_double |= alignment->maps[d].step > LONGEST_FLOAT_SUM;
-      }
-  source->in_double |= alignment->antialiased && sums_need_doubles (source, alignment);
+    filters_result |= alignment->antialiased >> d & 1 && gt_source_filters_axis (source, d);
 
-  plan_passes (source, alignment, passes);
+  gt_plan_passes (source, alignment, passes);
+  source->in_double |= alignment->antialiased && gt_sums_need_doubles (source, passes);
   if (passes_weigh_alpha (source, passes, result))
     {
       gt_apply_passes (job, source, passes, result, &source->samples);
@@ -278,7 +158,7 @@ run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtVi
       GtSource channel = gt_source_part (source, part);
       GtView target = gt_source_part_of (source, &smoothed.samples, part);
 
-      plan_passes (&channel, alignment, passes);
+      gt_plan_passes (&channel, alignment, passes);
       gt_apply_passes (job, &channel, passes, &target, &channel.samples);
     }
 
@@ -292,7 +172,7 @@ run_passes (GtJob *job, GtSource *source, const Alignment *alignment, const GtVi
 }
 
 static void
-resample (GtJob *job, GtSource *source, const Alignment *alignment, const GtView *result)
+resample (GtJob *job, GtSource *source, const GtAlignment *alignment, const GtView *result)
 {
   if (alignment->antialiased || passes_pay (source, alignment, result))
     run_passes (job, source, alignment, result);
@@ -307,7 +187,7 @@ gt_resample_aligned (GtJob *job, GtSource *source, const GtAxisMap *maps, gboole
   if (!gt_job_ok (job) || gt_view_size (result) == 0)
     return;
 
-  Alignment alignment = classify_axes (source, maps, antialias, result);
+  GtAlignment alignment = gt_classify_axes (source, maps, antialias, result);
   alignment.may_copy = gt_source_highest_order (source) == 1;
   resample (job, source, &alignment, result);
 }
@@ -340,7 +220,7 @@ gt_warp (GtJob *job, GtSource *source, const double *matrices, gint64 n_matrices
 
   if (aligned)
     {
-      Alignment alignment = classify_axes (source, maps, antialias, result);
+      GtAlignment alignment = gt_classify_axes (source, maps, antialias, result);
       alignment.tie_tolerance = GT_TIE_TOLERANCE;
       resample (job, source, &alignment, result);
     }

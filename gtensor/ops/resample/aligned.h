@@ -3,15 +3,7 @@
 
 #pragma once
 
-#include "gtensor/ops/resample/sampling.h"
-
-/* Output i of an axis is at coordinate step * i + origin. */
-typedef struct
-{
-  double step, origin;
-} GtAxisMap;
-
-GtAxisMap gt_resize_map (GtensorAlign align, gint64 from, gint64 to);
+#include "gtensor/ops/resample/alignment.h"
 
 /* Does what gt_pull() does, by a map for each axis. `antialias` smooths the axes that shrink. */
 void gt_resample_aligned (GtJob *job, GtSource *source, const GtAxisMap *maps, gboolean antialias,

@@ -1,7 +1,8 @@
-/* The resampler's methods whose points form a regular grid: warp_affine and resize. */
+/* The resampler's methods whose points form a regular grid: warp_affine, resize and its adjoint. */
 
 #include "gtensor/ops/resample/aligned.h"
 #include "gtensor/ops/resample/matrices.h"
+#include "gtensor/ops/resample/resize-adjoint.h"
 
 static gint64
 count_matrices (GtJob *job, const GtSource *source, const GtView *matrices)
@@ -96,6 +97,16 @@ gtensor_resampler_warp_spline (GtensorResampler *self, GtensorSpline *spline, Gt
   return warp (self, spline, matrix, shape, ndim, out, error);
 }
 
+static GtSettings
+resize_settings (GtensorResampler *self)
+{
+  GtSettings settings = gt_resampler_settings (self);
+
+  if (!gt_settings_has (&settings, GT_SETTING_BOUND))
+    settings.bounds[0] = GTENSOR_BOUND_DCT2;
+  return settings;
+}
+
 /**
  * gtensor_resampler_resize:
  * @self: a resampler; the bound is dct2 unless it has been set
@@ -118,10 +129,7 @@ gtensor_resampler_resize (GtensorResampler *self, GtensorTensor *image, const gi
   g_return_val_if_fail (GTENSOR_IS_TENSOR (image), NULL);
   g_return_val_if_fail (out == NULL || GTENSOR_IS_TENSOR (out), NULL);
 
-  GtSettings settings = gt_resampler_settings (self);
-  if (!gt_settings_has (&settings, GT_SETTING_BOUND))
-    settings.bounds[0] = GTENSOR_BOUND_DCT2;
-
+  const GtSettings settings = resize_settings (self);
   GtJob job;
   gt_job_begin (&job, self, gtensor_tensor_get_device (image));
   GtView samples = gt_job_input (&job, image, "image");
@@ -132,5 +140,40 @@ gtensor_resampler_resize (GtensorResampler *self, GtensorTensor *image, const gi
   for (int d = 0; d < source.ndim; d++)
     maps[d] = gt_resize_map (settings.align, gt_source_length (&source, d), shape[d]);
   gt_resample_aligned (&job, &source, maps, settings.antialias, &result);
+  return gt_job_return_output (&job, error);
+}
+
+/**
+ * gtensor_resampler_resize_adjoint:
+ * @self: a resampler; the bound is dct2 unless it has been set
+ * @values: `(*batch, *resized, *channels)`
+ * @shape: (array length=ndim): the spatial shape of the image that was resized
+ * @ndim: the number of spatial axes
+ * @out: (nullable): where to put the result
+ * @error: return location for an error
+ *
+ * Applies the transpose of [method@Gtensor.Resampler.resize] with the same settings. That takes a
+ * gradient by the resized image to one by the image. It does not undo the resizing.
+ *
+ * Returns: (transfer full): `(*batch, *shape, *channels)`
+ */
+GtensorTensor *
+gtensor_resampler_resize_adjoint (GtensorResampler *self, GtensorTensor *values,
+                                  const gint64 *shape, int ndim, GtensorTensor *out, GError **error)
+{
+  g_return_val_if_fail (GTENSOR_IS_RESAMPLER (self), NULL);
+  g_return_val_if_fail (GTENSOR_IS_TENSOR (values), NULL);
+  g_return_val_if_fail (out == NULL || GTENSOR_IS_TENSOR (out), NULL);
+
+  const GtSettings settings = resize_settings (self);
+  GtJob job;
+  gt_job_begin (&job, self, gtensor_tensor_get_device (values));
+  const GtView given = gt_job_input (&job, values, "values");
+  const GtSource resized = gt_source_open (&job, &settings, &given, ndim, TRUE);
+  GtSums sums =
+      gt_sums_open (&job, &settings, &resized.samples, resized.ndim, shape, resized.ndim, out);
+
+  if (gt_job_ok (&job) && gt_view_size (&sums.result) > 0)
+    gt_resize_adjoint (&job, &sums, &resized.samples);
   return gt_job_return_output (&job, error);
 }

@@ -41,6 +41,9 @@ GtensorTensor *gtensor_resampler_warp_affine (GtensorResampler *self, GtensorTen
 GtensorTensor *gtensor_resampler_resize (GtensorResampler *self, GtensorTensor *image,
                                          const gint64 *shape, int ndim, GtensorTensor *out,
                                          GError **error);
+GtensorTensor *gtensor_resampler_resize_adjoint (GtensorResampler *self, GtensorTensor *values,
+                                                 const gint64 *shape, int ndim, GtensorTensor *out,
+                                                 GError **error);
 
 /* Prefiltering once */
 

@@ -10,10 +10,12 @@ api_sources += files(
 )
 private_sources += files(
   'aligned.c',
+  'alignment.c',
   'grid.c',
   'idle.c',
   'matrices.c',
   'prefilter.c',
+  'resize-adjoint.c',
   'sampling.c',
   'separable.c',
   'source.c',

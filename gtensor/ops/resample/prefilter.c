@@ -29,8 +29,8 @@ decay_length (int order, double share)
 
 /* Periodic bounds give periodic coefficients. Under the others, coefficients beyond an end only
  * settle gradually, and those that have not yet are stored. */
-int
-gt_prefilter_margin (const GtSource *source, int d)
+static int
+margin_of (const GtSource *source, int d)
 {
   GtensorBound bound = source->settings.bounds[d];
 
@@ -38,6 +38,19 @@ gt_prefilter_margin (const GtSource *source, int d)
       || (bound != GTENSOR_BOUND_ZERO && bound != GTENSOR_BOUND_REPLICATE))
     return 0;
   return decay_length (source->settings.orders[d], source->is_precise ? 1e-12 : 8e-6);
+}
+
+GtView
+gt_prefilter_pad (GtSource *source)
+{
+  GtView padded = source->samples;
+
+  for (int d = 0; d < source->ndim; d++)
+    {
+      source->margins[d] = margin_of (source, d);
+      padded.shape[source->settings.batch_dims + d] += 2 * source->margins[d];
+    }
+  return padded;
 }
 
 static GtLoop
@@ -152,7 +165,7 @@ gt_prefilter (GtJob *job, GtSource *source, guint axes)
 
   for (int i = 0; i < count; i++)
     {
-      source->margins[listed[i]] = gt_prefilter_margin (source, listed[i]);
+      source->margins[listed[i]] = margin_of (source, listed[i]);
       padded.shape[source->settings.batch_dims + listed[i]] += 2 * source->margins[listed[i]];
     }
   source->samples =

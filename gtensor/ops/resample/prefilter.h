@@ -16,8 +16,9 @@ void gt_prefilter (GtJob *job, GtSource *source, guint axes);
 /* The same in place and with no margins, for samples that are reals of our own. */
 void gt_prefilter_in_place (GtJob *job, const GtSource *source, guint axes);
 
-/* The margin of coefficients that an axis has after gt_prefilter. */
-int gt_prefilter_margin (const GtSource *source, int d);
+/* Sets the margins that gt_prefilter would, and returns the samples with that shape, for a caller
+ * that is about to replace them. */
+GtView gt_prefilter_pad (GtSource *source);
 
 /* Applies the transpose in place, to reals with margins. The result is the interior. */
 void gt_prefilter_transposed (GtJob *job, const GtSource *source);

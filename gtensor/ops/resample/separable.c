@@ -22,7 +22,8 @@ gt_pass_taps (const GtAxisPass *pass)
 {
   double width = ceil ((pass->table.order + 1) * pass->table.stretch);
 
-  return (gint64) MIN (width, (double) pass->table.extension.length);
+  return pass->table.taps ? pass->table.taps
+                          : (gint64) MIN (width, (double) pass->table.extension.length);
 }
 
 /* The number of elements after an axis. */
@@ -50,6 +51,12 @@ permute_passes (const GtAxisPass *passes, const GtView *target, const GtView *sa
         sorted.active[sorted.n_active++] = i;
     }
   return sorted;
+}
+
+static gboolean
+are_tabulated (const Passes *passes)
+{
+  return passes->passes[passes->active[0]].table.taps > 0;
 }
 
 /* Reads an axis that runs backwards through memory from its other end. */
@@ -109,7 +116,8 @@ sort_passes (const GtAxisPass *passes, const GtView *target, const GtView *sampl
       last = sorted.active[sorted.n_active - 1];
     }
 
-  if (sorted.samples.strides[last] < 0 && sorted.passes[last].table.order > 0)
+  if (sorted.samples.strides[last] < 0 && sorted.passes[last].table.order > 0
+      && !are_tabulated (&sorted))
     turn_forwards (&sorted, last);
   return sorted;
 }
@@ -151,7 +159,8 @@ has_few_lines (const Passes *passes)
 {
   gint64 length = passes->target.shape[last_active (passes)];
 
-  return passes->n_active == 1 && gt_view_size (&passes->target) / length < FEWEST_LINES_FOR_TABLE;
+  return passes->n_active == 1 && !are_tabulated (passes)
+         && gt_view_size (&passes->target) / length < FEWEST_LINES_FOR_TABLE;
 }
 
 static gboolean
@@ -232,7 +241,8 @@ run_at_once (GtJob *job, const GtSource *source, const Passes *passes)
   int remaining = passes->n_active;
 
   plan.inner = inner_size (&passes->target, last_active (passes));
-  plan.picks = gt_source_highest_order (source) == 0;
+  plan.is_tabulated = are_tabulated (passes);
+  plan.picks = gt_source_highest_order (source) == 0 && !plan.is_tabulated;
   plan.weighs_alpha = source->settings.alpha && !source->is_prepared;
   plan.alpha = gt_source_alpha (source);
   if (has_columns (passes))

@@ -13,7 +13,7 @@ enum
 typedef struct
 {
   gboolean active;
-  GtWeightTable table; /* up to its stretch */
+  GtWeightTable table; /* up to its stretch, or else filled in all active passes */
 } GtAxisPass;
 
 /* The number of weights that one output has. */

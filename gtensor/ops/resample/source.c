@@ -17,6 +17,16 @@ gt_source_highest_order (const GtSource *source)
   return highest;
 }
 
+double
+gt_source_channels (const GtSource *source)
+{
+  double channels = 1;
+
+  for (int axis = gt_source_first_channel_axis (source); axis < source->samples.rank; axis++)
+    channels *= (double) source->samples.shape[axis];
+  return channels;
+}
+
 gboolean
 gt_source_has_bound (const GtSource *source, GtensorBound bound)
 {
@@ -249,7 +259,7 @@ gt_source_choose_dtype (GtJob *job, GtSource *source, gboolean sums)
   GtensorDtype image_dtype = source->image_dtype;
 
   if (sums && (settings->labels || settings->alpha))
-    gt_job_fail (job, VALUE, "%s is not linear, so it has no push, count or grad",
+    gt_job_fail (job, VALUE, "%s is not linear, so it has no adjoint or gradient",
                  settings->labels ? "labels" : "alpha");
   if (settings->dtype == GTENSOR_DTYPE_AUTO)
     settings->dtype =

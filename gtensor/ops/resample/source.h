@@ -69,6 +69,7 @@ gt_source_real_dtype (const GtSource *source)
 }
 
 int gt_source_highest_order (const GtSource *source);
+double gt_source_channels (const GtSource *source);
 gboolean gt_source_has_bound (const GtSource *source, GtensorBound bound);
 gboolean gt_source_filters_axis (const GtSource *source, int d);
 

@@ -30,7 +30,8 @@ gt_sums_open (GtJob *job, const GtSettings *settings, const GtView *values, int 
                                  GT_OUTPUT_CONTIGUOUS);
 
   if (gt_view_size (&result) == 0 && gt_view_size (values) > 0)
-    gt_job_fail (job, VALUE, "cannot push into the empty shape %s", GT_SHAPE_TEXT (shape, ndim));
+    gt_job_fail (job, VALUE, "cannot spread values over the empty shape %s",
+                 GT_SHAPE_TEXT (shape, ndim));
 
   /* The sums follow these strides, and must have the batch outermost. */
   gt_lay_out_in_order (&result);
@@ -39,23 +40,24 @@ gt_sums_open (GtJob *job, const GtSettings *settings, const GtView *values, int 
 }
 
 void
-gt_sums_start (GtJob *job, GtSums *sums)
+gt_sums_allocate (GtJob *job, GtSums *sums)
 {
   GtSource *target = &sums->target;
   const GtView *result = &sums->result;
-  GtView padded = *result;
 
-  for (int d = 0; d < target->ndim; d++)
-    {
-      target->margins[d] = gt_prefilter_margin (target, d);
-      padded.shape[target->settings.batch_dims + d] += 2 * target->margins[d];
-    }
-
+  target->samples = *result;
+  GtView padded = gt_prefilter_pad (target);
   if (result->dtype != gt_source_real_dtype (target)
       || !gt_view_has_shape (result, padded.rank, padded.shape))
     padded = gt_source_new_like (job, target, result, gt_source_real_dtype (target), padded.shape);
-  gt_job_fill (job, &padded, 0);
   target->samples = padded;
+}
+
+void
+gt_sums_start (GtJob *job, GtSums *sums)
+{
+  gt_sums_allocate (job, sums);
+  gt_job_fill (job, &sums->target.samples, 0);
 }
 
 void

@@ -14,7 +14,10 @@ typedef struct
 GtSums gt_sums_open (GtJob *job, const GtSettings *settings, const GtView *values, int n_points,
                      const gint64 *shape, int ndim, GtensorTensor *out);
 
-/* Gives the target zeroed reals with the prefilter's margins: the result itself if it is that. */
+/* Gives the target reals with the prefilter's margins: the result itself if it is that. */
+void gt_sums_allocate (GtJob *job, GtSums *sums);
+
+/* The same, and zeroes them. */
 void gt_sums_start (GtJob *job, GtSums *sums);
 
 /* Applies the transposed prefilter, and fills the result. */
