@@ -9,25 +9,19 @@ from torch import Tensor
 from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
-from . import _torch_calls as calls
 from ._splines import TIE_TOLERANCE, each_axis
-from ._torch_calls import Settings
+from ._torch_calls import Calls, empty_like
 
 # Up to here, float32 places a point well within the accuracy of a float32 result.
 _LONGEST_FLOAT_AXIS = 1024
-
-
-def linear_part(settings: Settings) -> Settings:
-    """The settings of a backward pass, in which the fill is a constant."""
-    return {name: value for name, value in settings.items() if name not in ("fill", "dtype")}
 
 
 class Grad(Function):
     """The gradient by the grid, which cannot be differentiated again."""
 
     @staticmethod
-    def forward(ctx: Any, settings: Settings, image: Tensor, grid: Tensor, by: Tensor) -> Tensor:
-        return calls.grad(image, grid, by, settings)
+    def forward(ctx: Any, calls: Calls, image: Tensor, grid: Tensor, by: Tensor) -> Tensor:
+        return calls.grad(image, grid, by)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
@@ -38,9 +32,9 @@ class Pull(Function):
     """`gtensor.pull`."""
 
     @staticmethod
-    def forward(ctx: Any, settings: Settings, image: Tensor, grid: Tensor) -> Tensor:
-        result = calls.pull(image, grid, settings)
-        ctx.settings, ctx.shape = settings, calls.spatial_shape(image, grid.shape[-1], settings)
+    def forward(ctx: Any, calls: Calls, image: Tensor, grid: Tensor) -> Tensor:
+        result = calls.pull(image, grid)
+        ctx.calls, ctx.shape = calls, image.shape
         ctx.save_for_backward(image if ctx.needs_input_grad[2] else None, grid)
         return result
 
@@ -49,11 +43,12 @@ class Pull(Function):
         image, grid = ctx.saved_tensors
         _, by_image, by_grid = ctx.needs_input_grad
         if by_image and by_grid and not torch.is_grad_enabled():
-            return None, *calls.backward(image, grid, gradient, ctx.settings)
+            return None, *ctx.calls.backward(image, grid, gradient)
+        shape = ctx.calls.spatial_shape(ctx.shape, grid.shape[-1])
         return (
             None,
-            Push.apply(linear_part(ctx.settings), gradient, grid, ctx.shape) if by_image else None,
-            Grad.apply(ctx.settings, image, grid, gradient) if by_grid else None,
+            Push.apply(ctx.calls.linear_part, gradient, grid, shape) if by_image else None,
+            Grad.apply(ctx.calls, image, grid, gradient) if by_grid else None,
         )
 
 
@@ -61,12 +56,10 @@ class Push(Function):
     """`gtensor.push`."""
 
     @staticmethod
-    def forward(
-        ctx: Any, settings: Settings, values: Tensor, grid: Tensor, shape: list[int]
-    ) -> Tensor:
-        ctx.settings = linear_part(settings)
+    def forward(ctx: Any, calls: Calls, values: Tensor, grid: Tensor, shape: list[int]) -> Tensor:
+        ctx.calls = calls.linear_part
         ctx.save_for_backward(values if ctx.needs_input_grad[2] else None, grid)
-        return calls.push(values, grid, shape, settings)
+        return calls.push(values, grid, shape)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
@@ -74,8 +67,8 @@ class Push(Function):
         _, by_values, by_grid, _ = ctx.needs_input_grad
         return (
             None,
-            Pull.apply(ctx.settings, gradient, grid) if by_values else None,
-            Grad.apply(ctx.settings, gradient, grid, values) if by_grid else None,
+            Pull.apply(ctx.calls, gradient, grid) if by_values else None,
+            Grad.apply(ctx.calls, gradient, grid, values) if by_grid else None,
             None,
         )
 
@@ -84,26 +77,26 @@ class Resize(Function):
     """`gtensor.resize`."""
 
     @staticmethod
-    def forward(ctx: Any, settings: Settings, image: Tensor, shape: list[int]) -> Tensor:
-        ctx.settings, ctx.shape = settings, calls.spatial_shape(image, len(shape), settings)
-        return calls.resize(image, shape, settings)
+    def forward(ctx: Any, calls: Calls, image: Tensor, shape: list[int]) -> Tensor:
+        ctx.calls, ctx.shape = calls, calls.spatial_shape(image.shape, len(shape))
+        return calls.resize(image, shape)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
-        return None, ResizeAdjoint.apply(linear_part(ctx.settings), gradient, ctx.shape), None
+        return None, ResizeAdjoint.apply(ctx.calls.linear_part, gradient, ctx.shape), None
 
 
 class ResizeAdjoint(Function):
     """`gtensor.resize_adjoint`."""
 
     @staticmethod
-    def forward(ctx: Any, settings: Settings, values: Tensor, shape: list[int]) -> Tensor:
-        ctx.settings, ctx.shape = settings, calls.spatial_shape(values, len(shape), settings)
-        return calls.resize_adjoint(values, shape, settings)
+    def forward(ctx: Any, calls: Calls, values: Tensor, shape: list[int]) -> Tensor:
+        ctx.calls, ctx.shape = calls, calls.spatial_shape(values.shape, len(shape))
+        return calls.resize_adjoint(values, shape)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
-        return None, Resize.apply(ctx.settings, gradient, ctx.shape), None
+        return None, Resize.apply(ctx.calls, gradient, ctx.shape), None
 
 
 class Warp(Function):
@@ -111,41 +104,42 @@ class Warp(Function):
 
     @staticmethod
     def forward(
-        ctx: Any, settings: Settings, image: Tensor, matrix: Tensor, shape: list[int] | None
+        ctx: Any, calls: Calls, image: Tensor, matrix: Tensor, shape: list[int] | None
     ) -> Tensor:
-        result = calls.warp(image, matrix, shape, settings)
-        ctx.settings = {**settings, "displacement": False, "normalized": False}
-        ctx.shape = calls.spatial_shape(image, matrix.shape[-1] - 1, settings)
+        result = calls.warp(image, matrix, shape)
+        ctx.calls = calls
+        ctx.shape = calls.spatial_shape(image.shape, matrix.shape[-1] - 1)
         ctx.save_for_backward(image if ctx.needs_input_grad[2] else None, matrix)
         return result
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> Any:
-        (image, matrix), settings = ctx.saved_tensors, ctx.settings
+        image, matrix = ctx.saved_tensors
+        calls = ctx.calls.but(displacement=None, normalized=None)
         if (
-            settings.get("antialias")
+            calls.settings.get("antialias")
             and (matrix.diagonal(0, -2, -1)[..., : len(ctx.shape)] > 1).any()
         ):
             raise NotImplementedError("an antialiased warp_affine has no gradient: use resize")
-        grid = _affine_grid(matrix, gradient, ctx.shape, settings)
+        grid = _affine_grid(matrix, gradient, ctx.shape, calls)
         if not ctx.needs_input_grad[2]:
-            return None, calls.push(gradient, grid, ctx.shape, linear_part(settings)), None, None
+            return None, calls.linear_part.push(gradient, grid, ctx.shape), None, None
         if ctx.needs_input_grad[1]:
-            by_image, by_grid = calls.backward(image, grid, gradient, settings)
+            by_image, by_grid = calls.backward(image, grid, gradient)
         else:
-            by_image, by_grid = None, calls.grad(image, grid, gradient, settings)
+            by_image, by_grid = None, calls.grad(image, grid, gradient)
 
         rows, by_matrix = _moments(by_grid), torch.zeros_like(matrix)
         by_matrix[..., : len(ctx.shape), :] = rows.view(*matrix.shape[:-2], *rows.shape[-2:])
         return None, by_image, by_matrix, None
 
 
-def _affine_grid(matrix: Tensor, result: Tensor, source: list[int], settings: Settings) -> Tensor:
+def _affine_grid(matrix: Tensor, result: Tensor, source: list[int], calls: Calls) -> Tensor:
     """The coordinates at which `warp_affine` sampled an image of shape `source`."""
-    ndim, batch_dims = len(source), settings.get("batch_dims", 0)
-    shape = calls.spatial_shape(result, ndim, settings)
-    picks = [order == 0 for order in each_axis(settings.get("order", 1), ndim)]
+    ndim, batch_dims = len(source), calls.batch_dims
+    shape = calls.spatial_shape(result.shape, ndim)
+    picks = [order == 0 for order in each_axis(calls.settings.get("order", 1), ndim)]
     precise = result.dtype is torch.float64 or max(*shape, *source) > _LONGEST_FLOAT_AXIS
     dtype = torch.float64 if precise or any(picks) else torch.float32
 
@@ -166,7 +160,7 @@ def _affine_grid(matrix: Tensor, result: Tensor, source: list[int], settings: Se
 
     # PyTorch vectorises only long rows, so components are not broadcast.
     first = terms[0].to(dtype).expand(*terms[0].shape[:-2], shape[-1], ndim).flatten(-2)
-    grid = calls.empty_like(plane.expand(*batch, *shape, ndim))
+    grid = empty_like(plane.expand(*batch, *shape, ndim))
     torch.add(first, plane.flatten(-2), out=grid.flatten(-2))
     return grid
 

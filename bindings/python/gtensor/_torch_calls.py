@@ -1,4 +1,8 @@
-"""Calls the resampling functions on PyTorch's tensors, stream and memory."""
+"""Calls a resampler on PyTorch's tensors, stream and memory.
+
+On small images this code takes longer than the kernels, so what follows from the settings alone is
+worked out once.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +14,11 @@ import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
-from . import _exchange, _resample, _tensor
+from . import _exchange, _tensor
 from ._device import device as find_device
-from ._library import dtype_name
-
-Settings = dict[str, Any]
+from ._errors import translated
+from ._library import cached, dtype_name, new_operator
+from ._resample import Resampler
 
 _gpu = functools.cache(lambda index: find_device(f"cuda:{index}"))
 
@@ -28,14 +32,14 @@ def apply(function: Any, main: Tensor, *arguments: Any, **settings: Any) -> Tens
     if "out" in settings:
         raise TypeError("gtensor.torch takes no out, which autograd could not follow")
 
-    chosen = {name: value for name, value in settings.items() if value is not None}
-    if torch.are_deterministic_algorithms_enabled():
-        chosen.setdefault("deterministic", True)
-    narrows = chosen.get("dtype", main.dtype) is torch.bfloat16
+    if torch.are_deterministic_algorithms_enabled() and settings.get("deterministic") is None:
+        settings["deterministic"] = True
+    dtype = settings.get("dtype")
+    narrows = (main.dtype if dtype is None else dtype) is torch.bfloat16
     if narrows:
-        chosen["dtype"] = torch.float32
+        settings["dtype"] = torch.float32
     widened = main.float() if main.dtype is torch.bfloat16 else main
-    result = function.apply(chosen, widened, *arguments)
+    result = function.apply(_calls_with(**settings), widened, *arguments)
     return result.bfloat16() if narrows else result
 
 
@@ -57,122 +61,118 @@ def empty_like(tensor: Tensor) -> Tensor:
     return _adopt(_tensor.zeros(tensor.shape, tensor.dtype))
 
 
-def _call_for_each(
-    function: Callable[..., Any],
-    arguments: tuple[Any, ...],
-    shapes: Sequence[Sequence[int]],
-    settings: Settings,
-) -> list[Tensor]:
-    """Gives a result for each shape. The first argument decides the device and default dtype."""
-    main, single = arguments[0], len(shapes) == 1
-    views = [borrow(each) if isinstance(each, Tensor) else each for each in arguments]
-    if not main.is_cuda:
-        results = function(*views, **settings)
-        return [_adopt(result) for result in ([results] if single else results)]
-
-    dtype = settings.get("dtype", main.dtype)
-    dtype = dtype if isinstance(dtype, torch.dtype) else getattr(torch, dtype_name(dtype))
-    outs = [main.new_empty([max(length, 0) for length in shape], dtype=dtype) for shape in shapes]
-    index = main.get_device()
-    out = borrow(*outs) if single else tuple(map(borrow, outs))
-
-    # torch.cuda.current_stream takes longer than the launch. Triton asks this way too.
-    gpu, stream = _gpu(index), torch._C._cuda_getCurrentRawStream(index)
-    if stream == gpu.get_stream():
-        function(*views, out=out, **settings)
-    else:
-        with gpu.on_stream(stream):
-            function(*views, out=out, **settings)
-    return outs
+@translated
+def _run(method: Callable[..., Any], main: Tensor, *arguments: Any) -> Any:
+    """Runs a method on the stream that PyTorch is using for its first argument."""
+    if main.is_cuda:
+        index = main.get_device()
+        # torch.cuda.current_stream takes longer than the launch. Triton asks this way too.
+        gpu, stream = _gpu(index), torch._C._cuda_getCurrentRawStream(index)
+        if stream != gpu.get_stream():
+            with gpu.on_stream(stream):
+                return method(borrow(main), *arguments)
+    return method(borrow(main), *arguments)
 
 
-def _call(
-    function: Callable[..., _tensor.Tensor],
-    arguments: tuple[Any, ...],
-    shape: Sequence[int],
-    settings: Settings,
-) -> Tensor:
-    return _call_for_each(function, arguments, [shape], settings)[0]
+class Calls:
+    """The resampler's methods, with one choice of settings."""
+
+    @translated
+    def __init__(self, **settings: Any) -> None:
+        self.settings = {name: value for name, value in settings.items() if value is not None}
+        self.batch_dims: int = self.settings.get("batch_dims", 0)
+        self._channels_first = self.settings.get("channels_first")
+        self._resampler = new_operator(Resampler, **settings)
+        self._dtype = self.settings.get("dtype")
+        if self._dtype is not None:
+            self._dtype = getattr(torch, dtype_name(self._dtype))
+
+    def but(self, **changes: Any) -> Calls:
+        """The calls with some settings changed."""
+        return _calls_with(**self.settings | changes)
+
+    @functools.cached_property
+    def linear_part(self) -> Calls:
+        """Those of a backward pass, in which the fill is a constant."""
+        return self.but(fill=None, dtype=None)
+
+    @functools.cached_property
+    def _in_float(self) -> Calls:
+        return self.but(dtype=torch.float32)
+
+    def _differentiating(self, cotangent: Tensor) -> Calls:
+        return self.but(dtype=torch.float64) if cotangent.dtype is torch.float64 else self._in_float
+
+    def _call(self, method: Any, shape: Sequence[int], main: Tensor, *arguments: Any) -> Tensor:
+        """`main` decides the device and the default dtype of a result of `shape`."""
+        if not main.is_cuda:
+            return _adopt(_run(method, main, *arguments, None))
+        out = main.new_empty(shape, dtype=self._dtype)
+        _run(method, main, *arguments, borrow(out))
+        return out
+
+    def _middle_axes(self, ndim: int, count: int) -> slice:
+        """The `count` spatial or point axes of a tensor with `ndim` axes."""
+        first = ndim - count if self._channels_first else self.batch_dims
+        return slice(first, first + count)
+
+    def _replaced(self, tensor: Tensor, count: int, lengths: Sequence[int]) -> list[int]:
+        shape = [*tensor.shape]
+        # The library has the better message for a negative length.
+        shape[self._middle_axes(len(shape), count)] = [max(length, 0) for length in lengths]
+        return shape
+
+    def spatial_shape(self, shape: Sequence[int], ndim: int) -> list[int]:
+        """The spatial part of an image's shape."""
+        return list(shape[self._middle_axes(len(shape), ndim)])
+
+    def pull(self, image: Tensor, grid: Tensor) -> Tensor:
+        """`gtensor.pull`."""
+        *points, ndim = (*grid.shape,) or (0,)
+        shape = self._replaced(image, ndim, points[self.batch_dims :])
+        return self._call(self._resampler.pull, shape, image, borrow(grid))
+
+    def push(self, values: Tensor, grid: Tensor, lengths: list[int]) -> Tensor:
+        """`gtensor.push`."""
+        calls = self if self._dtype or values.is_floating_point() else self._in_float
+        shape = self._replaced(values, len(grid.shape[self.batch_dims : -1]), lengths)
+        return calls._call(calls._resampler.push, shape, values, borrow(grid), lengths)
+
+    def _grid_for_each_image(self, image: Tensor, grid: Tensor) -> Sequence[int]:
+        return [*image.shape][: self.batch_dims] + [*grid.shape][self.batch_dims :]
+
+    def grad(self, image: Tensor, grid: Tensor, cotangent: Tensor) -> Tensor:
+        """`gtensor.grad`, summed over the images that share a grid."""
+        calls, shape = self._differentiating(cotangent), self._grid_for_each_image(image, grid)
+        by_grid = calls._call(calls._resampler.grad, shape, image, borrow(grid), borrow(cotangent))
+        return by_grid.sum_to_size(grid.shape)
+
+    def backward(self, image: Tensor, grid: Tensor, cotangent: Tensor) -> tuple[Tensor, Tensor]:
+        """`gtensor.backward`, likewise."""
+        calls = self._differentiating(cotangent)
+        arguments = calls._resampler.backward, image, borrow(grid), borrow(cotangent)
+        if image.is_cuda:
+            by_image = image.new_empty(image.shape, dtype=calls._dtype)
+            by_grid = by_image.new_empty(self._grid_for_each_image(image, grid))
+            _run(*arguments, borrow(by_image), borrow(by_grid))
+        else:
+            by_image, by_grid = map(_adopt, _run(*arguments, None, None))
+        return by_image, by_grid.sum_to_size(grid.shape)
+
+    def warp(self, image: Tensor, matrix: Tensor, lengths: list[int] | None) -> Tensor:
+        """`gtensor.warp_affine`."""
+        shape = image.shape if lengths is None else self._replaced(image, len(lengths), lengths)
+        return self._call(self._resampler.warp_affine, shape, image, borrow(matrix), lengths)
+
+    def resize(self, image: Tensor, lengths: list[int]) -> Tensor:
+        """`gtensor.resize`."""
+        shape = self._replaced(image, len(lengths), lengths)
+        return self._call(self._resampler.resize, shape, image, lengths)
+
+    def resize_adjoint(self, values: Tensor, lengths: list[int]) -> Tensor:
+        """`gtensor.resize_adjoint`."""
+        shape = self._replaced(values, len(lengths), lengths)
+        return self._call(self._resampler.resize_adjoint, shape, values, lengths)
 
 
-def middle_axes(ndim: int, count: int, settings: Settings) -> slice:
-    """The `count` spatial or point axes of a tensor with `ndim` axes."""
-    first = ndim - count if settings.get("channels_first") else settings.get("batch_dims", 0)
-    return slice(first, first + count)
-
-
-def _replaced(tensor: Tensor, count: int, lengths: Sequence[int], settings: Settings) -> list[int]:
-    shape = list(tensor.shape)
-    shape[middle_axes(tensor.ndim, count, settings)] = lengths
-    return shape
-
-
-def spatial_shape(image: Tensor, ndim: int, settings: Settings) -> list[int]:
-    """The lengths of an image's spatial axes."""
-    return list(image.shape[middle_axes(image.ndim, ndim, settings)])
-
-
-def _points(grid: Any, settings: Settings) -> Sequence[int]:
-    return grid.shape[settings.get("batch_dims", 0) : -1]
-
-
-def _summing(tensor: Tensor, settings: Settings) -> Settings:
-    return settings if tensor.is_floating_point() else {"dtype": torch.float32, **settings}
-
-
-def pull(image: Tensor, grid: Tensor, settings: Settings) -> Tensor:
-    """`gtensor.pull`."""
-    shape = _replaced(image, sum(grid.shape[-1:]), _points(grid, settings), settings)
-    return _call(_resample.pull, (image, grid), shape, settings)
-
-
-def push(values: Tensor, grid: Tensor, lengths: Sequence[int], settings: Settings) -> Tensor:
-    """`gtensor.push`."""
-    shape = _replaced(values, len(_points(grid, settings)), lengths, settings)
-    return _call(_resample.push, (values, grid, lengths), shape, _summing(values, settings))
-
-
-def _grid_for_each_image(image: Tensor, grid: Tensor, settings: Settings) -> Sequence[int]:
-    batch_dims = settings.get("batch_dims", 0)
-    return (*image.shape[:batch_dims], *grid.shape[batch_dims:])
-
-
-def _differentiating(cotangent: Tensor, settings: Settings) -> Settings:
-    is_double = cotangent.dtype is torch.float64
-    return {**settings, "dtype": torch.float64 if is_double else torch.float32}
-
-
-def grad(image: Tensor, grid: Tensor, cotangent: Tensor, settings: Settings) -> Tensor:
-    """`gtensor.grad`, summed over the images that share a grid."""
-    shape = _grid_for_each_image(image, grid, settings)
-    settings = _differentiating(cotangent, settings)
-    return _call(_resample.grad, (image, grid, cotangent), shape, settings).sum_to_size(grid.shape)
-
-
-def backward(
-    image: Tensor, grid: Tensor, cotangent: Tensor, settings: Settings
-) -> tuple[Tensor, Tensor]:
-    """`gtensor.backward`, likewise."""
-    shapes = image.shape, _grid_for_each_image(image, grid, settings)
-    by_image, by_grid = _call_for_each(
-        _resample.backward, (image, grid, cotangent), shapes, _differentiating(cotangent, settings)
-    )
-    return by_image, by_grid.sum_to_size(grid.shape)
-
-
-def warp(image: Tensor, matrix: Tensor, lengths: list[int] | None, settings: Settings) -> Tensor:
-    """`gtensor.warp_affine`."""
-    shape = image.shape if lengths is None else _replaced(image, len(lengths), lengths, settings)
-    return _call(_resample.warp_affine, (image, matrix, lengths), shape, settings)
-
-
-def resize(image: Tensor, lengths: list[int], settings: Settings) -> Tensor:
-    """`gtensor.resize`."""
-    shape = _replaced(image, len(lengths), lengths, settings)
-    return _call(_resample.resize, (image, lengths), shape, settings)
-
-
-def resize_adjoint(values: Tensor, lengths: list[int], settings: Settings) -> Tensor:
-    """`gtensor.resize_adjoint`."""
-    shape = _replaced(values, len(lengths), lengths, settings)
-    return _call(_resample.resize_adjoint, (values, lengths), shape, settings)
+_calls_with = cached(Calls)

@@ -21,6 +21,7 @@ from ._torch_calls import apply
 __all__ = ["grid_sample", "pull", "push", "resize", "warp_affine"]
 
 _ORDERS = {"nearest": 0, "bilinear": 1, "trilinear": 1, "linear": 1, "cubic": 3}
+_BOUNDS = {"zeros": "zero", "border": "replicate", "reflection": "dct2"}
 
 
 def _as_coordinates(values: ArrayLike) -> Tensor:
@@ -113,21 +114,20 @@ def grid_sample(
         return torch.nn.functional.grid_sample(input, grid, mode, padding_mode, align_corners)
 
     order = 3 if mode == "bicubic" else _ORDERS.get(mode) if isinstance(mode, str) else mode
-    reflection = "dct1" if align_corners else "dct2"
-    bounds = {"zeros": "zero", "border": "replicate", "reflection": reflection}
     if order is None:
         raise ValueError(f"mode must be an order or one of {[*_ORDERS, 'bicubic']}, not {mode!r}")
-    if padding_mode not in bounds:
-        raise ValueError(f"padding_mode must be one of {list(bounds)}, not {padding_mode!r}")
+    if padding_mode not in _BOUNDS:
+        raise ValueError(f"padding_mode must be one of {list(_BOUNDS)}, not {padding_mode!r}")
     if grid.ndim < 2 or grid.shape[-1] != input.ndim - 2 or grid.shape[0] != input.shape[0]:
         shapes = f"{tuple(input.shape)} and {tuple(grid.shape)}"
         raise ValueError(f"input and grid must be (N, C, *spatial) and (N, ..., D), not {shapes}")
 
-    settings = {"order": order, "bound": bounds[padding_mode], "prefilter": prefilter}
+    bound = "dct1" if align_corners and padding_mode == "reflection" else _BOUNDS[padding_mode]
+    settings = {"order": order, "bound": bound, "prefilter": prefilter}
     settings.update(batch_dims=1, channels_first=True)
     grid = _as_grid(grid, input)
     if order == 0:
-        nearest = _nearest(grid, input.shape[:1:-1], bool(align_corners), bounds[padding_mode])
+        nearest = _nearest(grid, input.shape[:1:-1], bool(align_corners), bound)
         return apply(Pull, input, nearest.flip(-1), **settings)
     align = "centers" if align_corners else "edges"
     return apply(Pull, input, grid, normalized=True, align=align, **settings)
