@@ -1,15 +1,17 @@
-"""gtensor.torch, forward plus backward to the image and the coordinates, beside PyTorch."""
+"""gtensor.torch, mostly forward plus backward to the image and the coordinates, beside PyTorch."""
 
 from __future__ import annotations
 
 import collections
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..harness import Job, Peer, Run, case
+from ..harness import Job, Peer, Run, case, sweep
+from ._arrays import generator, noise
 from .resample import rotation, smooth_field, volume
 
 LAYOUT: dict[str, Any] = {"batch_dims": 1, "channels_first": True}
@@ -17,10 +19,16 @@ STEPS = 50
 
 
 def both_ways(function: Callable[..., Any], device: str, *arrays: Any) -> Callable[[], Any]:
-    """A run gives the result and the image's gradient, which all contenders define alike."""
     import torch
 
     leaves = [torch.tensor(array[None], dtype=torch.float32, device=device) for array in arrays]
+    return step(function, *leaves)
+
+
+def step(function: Callable[..., Any], *leaves: Any) -> Callable[[], Any]:
+    """A run gives the result and the image's gradient, which all contenders define alike."""
+    import torch
+
     cotangent = function(*leaves).cos()
     for leaf in leaves:
         leaf.requires_grad_()
@@ -74,12 +82,12 @@ def training_loop(device: str) -> Job:
     def repeated(run: Run) -> Run:
         return lambda: collections.deque((run() for _ in range(STEPS)), maxlen=1)[0]
 
-    step = grid_sample(device)
+    once = grid_sample(device)
     return dataclasses.replace(
-        step,
-        run=repeated(step.run),
-        peers={"PyTorch": lambda: Peer(repeated(step.peers["PyTorch"]().run))},
-        traffic=STEPS * step.traffic,
+        once,
+        run=repeated(once.run),
+        peers={"PyTorch": lambda: Peer(repeated(once.peers["PyTorch"]().run))},
+        traffic=STEPS * once.traffic,
     )
 
 
@@ -118,3 +126,52 @@ def resize(device: str) -> Job:
         traffic=6 * image.nbytes,
         tolerance=1e-3,
     )
+
+
+def features(shape: tuple[int, ...], device: str) -> Any:
+    import torch
+
+    return torch.from_dlpack(noise(device, shape))
+
+
+def transform_features(shape: tuple[int, ...], backward: bool, device: str) -> Job:
+    """As in a spatial transformer: each image has its own slight turn."""
+    import gtensor.torch as gtt
+    from torch.nn import functional
+
+    images, ndim = features(shape, device), len(shape) - 2
+    turns = np.eye(ndim, ndim + 1) + generator().normal(0, 0.05, (len(images), ndim, ndim + 1))
+    grid = functional.affine_grid(images.new_tensor(turns), images.shape, align_corners=False)
+    theirs = functools.partial(functional.grid_sample, align_corners=False)
+    prepare = step if backward else functools.partial
+    return Job(
+        prepare(gtt.grid_sample, images, grid),
+        {"PyTorch": lambda: Peer(prepare(theirs, images, grid))},
+        traffic=5 * images.nbytes + 3 * grid.nbytes
+        if backward
+        else 2 * images.nbytes + grid.nbytes,
+        tolerance=1e-3,
+    )
+
+
+def double_features(shape: tuple[int, ...], device: str) -> Job:
+    import gtensor.torch as gtt
+    from torch.nn.functional import interpolate
+
+    images, doubled = features(shape, device), [2 * length for length in shape[2:]]
+    mode = "bilinear" if len(doubled) == 2 else "trilinear"
+    return Job(
+        step(lambda x: gtt.resize(x, doubled, **LAYOUT), images),
+        {"PyTorch": lambda: Peer(step(lambda x: interpolate(x, doubled, mode=mode), images))},
+        traffic=2 * (1 + 2 ** len(doubled)) * images.nbytes,
+        tolerance=1e-3,
+    )
+
+
+for shape in (32, 1, 28, 28), (16, 3, 224, 224), (8, 64, 64, 64), (2, 16, 48, 48, 48):
+    name = "x".join(map(str, shape))
+    sweep(f"torch.grid_sample: {name}")(functools.partial(transform_features, shape, False))
+    sweep(f"torch.grid_sample: {name}, and backward")(
+        functools.partial(transform_features, shape, True)
+    )
+    sweep(f"torch.resize: {name} doubled, and backward")(functools.partial(double_features, shape))
