@@ -220,11 +220,29 @@ def test_bytes_with_two_taps_an_axis(device, seed):
     assert np.abs(out.numpy() - expected.clip(0, 255)).max() < 0.6
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_halved_bytes(device, seed):
+    rng = np.random.default_rng(seed)
+    shape = choose(rng, [1, 2, 9]), choose(rng, [11, 14, 25, 35, 36, 67, 301])
+    channels = choose(rng, [(), (2,), (3,), (4,)])
+    image = random_array(rng, (2, 2 * shape[0], 2 * shape[1], *channels), "uint8")
+    image[1, ..., :7] = 255
+    settings = {"bound": choose(rng, reference.BOUNDS), "antialias": seed % 3 > 0}
+    expected = np.stack([reference.resize(each, shape, **settings) for each in image])
+
+    placed = on_device(image, device, choose(rng, [*LAYOUTS, "contiguous", "contiguous"]))
+    with guarded_output(expected.shape, "uint8", device) as out:
+        gt.resize(placed, shape, batch_dims=1, out=out, **settings)
+    assert np.abs(out.numpy() - expected.clip(0, 255)).max() < 0.51
+
+
 def test_halves_of_bytes_go_up(rng):
     image = random_array(rng, (90, 70, 3), "uint8")
     expected = reference.resize(image, (179, 139), align="centers")
     got = gt.resize(image, (179, 139), align="centers")
     np.testing.assert_array_equal(got, np.floor(expected + 0.5 + 1e-9))
+    halved = reference.resize(image, (45, 35))
+    np.testing.assert_array_equal(gt.resize(image, (45, 35)), np.floor(halved + 0.5 + 1e-9))
 
 
 @pytest.mark.parametrize("factor", [0.045, 0.11, 0.23, 0.37, 0.9, 1.7])

@@ -116,6 +116,7 @@ LABELS = option("labels", dtype="uint8", data="atlas") | option(
 )
 
 PHOTO: dict[str, Any] = {"aspect": (2, 3), "dtype": "uint8", "channels": 3, "size": 4}
+HALVED: dict[str, Any] = {"aspect": (-1080, -1920), "batched": True, "zoom": 0.5}
 PICTURES = (
     each("channels", 0, 4)
     | planar(3)
@@ -157,6 +158,7 @@ family(
     Work("resize", bound="dct2", zoom=1 / 2.7, **PHOTO),
     PICTURES | each("bound", "zero", "dft") | each("zoom", 0.9, 0.5, 0.1, 0.01) | VIEWS,
     option("antialias", False),
+    {f"halved, channels {n}": HALVED | {"channels": n} for n in (0, 3)},
 )
 family("enlarge RGB8", Work("resize", bound="dct2", zoom=1.7, **PHOTO | {"size": 1.5}), PICTURES)
 family(

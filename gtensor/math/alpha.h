@@ -16,19 +16,17 @@ gt_alpha_factor (GtAlpha settings, bool divide, GtReal alpha)
   return GT_REAL_MATH (fabs) (alpha) <= (GtReal) settings.transparent ? 0 : 1 / factor;
 }
 
-/* Works in place on `count` pixels, each of whose channels is a run of `lanes` images' values. */
+/* Works in place on `count` packed pixels. */
 GT_INLINE void
-gt_weigh_rgba (GtAlpha settings, bool divide, GtReal *channels, int count, int lanes)
+gt_weigh_rgba (GtAlpha settings, bool divide, GtReal *channels, int count)
 {
-  for (int pixel = 0; pixel < count; pixel++, channels += GT_RGBA * lanes)
-    for (int lane = 0; lane < lanes; lane++)
-      {
-        const GtReal factor =
-            gt_alpha_factor (settings, divide, channels[(GT_RGBA - 1) * lanes + lane]);
+  for (int pixel = 0; pixel < count; pixel++, channels += GT_RGBA)
+    {
+      const GtReal factor = gt_alpha_factor (settings, divide, channels[GT_RGBA - 1]);
 
-        GT_UNROLLED_FOR (c, GT_RGBA)
-          channels[c * lanes + lane] *= c < GT_RGBA - 1 ? factor : 1;
-      }
+      GT_UNROLLED_FOR (c, GT_RGBA)
+        channels[c] *= c < GT_RGBA - 1 ? factor : 1;
+    }
 }
 
 /* Adds a share of a pixel with straight alpha to sums whose colours are weighted. */

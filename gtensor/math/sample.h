@@ -77,7 +77,7 @@ gt_pull_rgba (const GtSamplePlan *plan, const GtTaps *taps, const GtSite *site)
         gt_add_rgba (plan->alpha, sums, row.weight * last->weights[k], pixel);
       }
 
-  gt_weigh_rgba (plan->alpha, true, sums, 1, 1);
+  gt_weigh_rgba (plan->alpha, true, sums, 1);
   GT_UNROLLED_FOR (c, GT_RGBA)
     gt_store_rounded (GTENSOR_DTYPE_UINT8, plan->values, site->offsets[GT_SAMPLE_VALUES] + c,
                       sums[c]);

@@ -151,9 +151,13 @@ may_suit (const GtPermuting *permuting)
 {
   const GtSeparablePlan *plan = permuting->plan;
 
+  /* Only AVX-512 permutes two vectors faster than whole pixels can be summed. */
+  const double largest_step =
+      (plan->inner == 3 || plan->inner == GT_RGBA) && GT_VECTOR_BYTES < 64 ? 1 : 2;
+
   return GT_CAN_PERMUTE && plan->columns.taps > 0 && plan->columns.taps <= GT_MOST_PERMUTED_TAPS
          && permuting->rows >= FEWEST_ROWS && plan->inner <= GT_LANES
-         && fabs (plan->columns.step) < 2;
+         && fabs (plan->columns.step) <= largest_step;
 }
 
 bool

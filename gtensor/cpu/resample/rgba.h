@@ -29,5 +29,5 @@ gt_weigh_packed (GtAlpha settings, bool divide, GtReal *elements, int count)
 
   for (; GT_LANES % GT_RGBA == 0 && done + GT_LANES <= count; done += GT_LANES)
     *(GtReals *) &elements[done] = gt_weigh_lanes (settings, divide, *(GtReals *) &elements[done]);
-  gt_weigh_rgba (settings, divide, elements + done, (count - done) / GT_RGBA, 1);
+  gt_weigh_rgba (settings, divide, elements + done, (count - done) / GT_RGBA);
 }

@@ -5,13 +5,14 @@
 #include "gtensor/cpu/parallel.h"
 #include "gtensor/cpu/resample/channels.h"
 #include "gtensor/cpu/resample/enlarge.h"
+#include "gtensor/cpu/resample/halve.h"
 #include "gtensor/cpu/resample/hot.h"
 #include "gtensor/cpu/resample/nearest.h"
+#include "gtensor/cpu/resample/quads.h"
 #include "gtensor/cpu/resample/rows.h"
 #include "gtensor/cpu/resample/stretch.h"
 #include "gtensor/cpu/resample/transpose.h"
 #include "gtensor/cpu/runs.h"
-#include "gtensor/math/alpha.h"
 
 enum
 {
@@ -97,34 +98,25 @@ load_span (const GtSeparablePlan *plan, Strip *strip, int64_t first, int64_t sto
   return range.first;
 }
 
-/* `at_once` of a column's `inner` elements share each weight. */
 GT_INLINE void
 sum_columns (const GtSeparablePlan *plan, const GtReals *span, int64_t lowest, int64_t first,
-             int64_t stop, int64_t taps, int64_t inner, int at_once, GtReals *sums)
+             int64_t stop, int64_t taps, int64_t inner, GtReals *sums)
 {
-  static const GtReals zeros[4];
+  static const GtReals zeros;
   const GtReal *weights = (const GtReal *) plan->columns.weights + first * taps;
   const GtReal *lost = plan->fill != 0 ? plan->columns.lost : NULL;
   const int64_t *starts = plan->columns.starts;
 
   for (int64_t x = first; x < stop; x++, weights += taps)
-    for (int64_t c = 0; c < inner; c += at_once)
+    for (int64_t c = 0; c < inner; c++)
       {
         const GtReals *samples = span + (starts[x] - lowest) * inner + c;
-        GtReals totals[4];
+        GtReals total = zeros + (lost ? gt_lost_fill (plan, lost[x]) : 0);
 
-        GT_UNROLLED_FOR (j, at_once)
-          totals[j] = (GtReals){ 0 } + (lost ? gt_lost_fill (plan, lost[x]) : 0);
+        /* A NaN must not spread through a weight of 0. */
         for (int64_t k = 0; k < taps; k++, samples += inner)
-          {
-            /* A NaN must not spread through a weight of 0. */
-            const GtReals *safe = gt_load_bits (sizeof (GtReal), weights, k) ? samples : zeros;
-
-            GT_UNROLLED_FOR (j, at_once)
-              totals[j] += weights[k] * safe[j];
-          }
-        GT_UNROLLED_FOR (j, at_once)
-          *sums++ = totals[j];
+          total += weights[k] * *(gt_load_bits (sizeof (GtReal), weights, k) ? samples : &zeros);
+        *sums++ = total;
       }
 }
 
@@ -133,13 +125,9 @@ sum_columns_with_taps (const GtSeparablePlan *plan, const GtReals *span, int64_t
                        int64_t first, int64_t stop, int64_t taps, GtReals *sums)
 {
   if (plan->inner == 1)
-    sum_columns (plan, span, lowest, first, stop, taps, 1, 1, sums);
-  else if (plan->inner == 3)
-    sum_columns (plan, span, lowest, first, stop, taps, 3, 3, sums);
-  else if (plan->inner == 4)
-    sum_columns (plan, span, lowest, first, stop, taps, 4, 4, sums);
+    sum_columns (plan, span, lowest, first, stop, taps, 1, sums);
   else
-    sum_columns (plan, span, lowest, first, stop, taps, plan->inner, 1, sums);
+    sum_columns (plan, span, lowest, first, stop, taps, plan->inner, sums);
 }
 
 /* Rounds the sums, and packs those of neighbouring elements into the bits of one lane. That takes
@@ -183,9 +171,6 @@ store_sums (const GtSeparablePlan *plan, Strip *strip, GtReals *sums, int64_t fi
   const int bytes = count * gt_dtype_size (dtype);
   int vectors = count;
   bool ready = true;
-
-  if (plan->weighs_alpha)
-    gt_weigh_rgba (plan->alpha, true, (GtReal *) sums, count / GT_RGBA, GT_LANES);
 
   if (packs && dtype == GTENSOR_DTYPE_UINT8)
     vectors = pack_elements (GTENSOR_DTYPE_UINT8, sums, count);
@@ -303,7 +288,8 @@ GT_HOT_REAL (gt_cpu_separable) (GtContext *context, const GtSeparablePlan *given
     return;
   if (plan.picks)
     gt_pick_rows (context, &plan);
-  else if (!gt_stretch_bytes (context, &plan) && !gt_enlarge (context, &plan)
+  else if (!gt_halve_bytes (context, &plan) && !gt_stretch_bytes (context, &plan)
+           && !gt_enlarge (context, &plan) && !gt_resample_quads (context, &plan)
            && !gt_resample_channels (context, &plan))
     apply_tables (context, &plan);
 }

@@ -65,7 +65,7 @@ blend_in_floats (const GtSamplePlan *plan, const GtTiles *tiles, GtTapWindow *wi
   });
 
   if (alpha)
-    gt_weigh_rgba (plan->alpha, true, sums, 1, 1);
+    gt_weigh_rgba (plan->alpha, true, sums, 1);
   GT_UNROLLED_FOR (c, channels)
     gt_store_rounded (GTENSOR_DTYPE_UINT8, pixel, c, sums[c]);
 }

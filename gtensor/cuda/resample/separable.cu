@@ -54,7 +54,7 @@ add_terms (const GtSeparablePlan *plan, GtensorDtype dtype, bool alpha, int64_t 
           GT_UNROLLED_FOR (j, at_once)
             values[j] = first + place (j) < count ? gt_load_real (dtype, row, place (j)) : 0;
           if (alpha)
-            gt_weigh_rgba (plan->alpha, false, values, at_once / GT_RGBA, 1);
+            gt_weigh_rgba (plan->alpha, false, values, at_once / GT_RGBA);
           GT_UNROLLED_FOR (j, at_once)
             totals[j] += term.weight * values[j];
         }
@@ -249,8 +249,8 @@ choose_kernel (const GtSeparablePlan *plan)
       && plan->weighs_alpha == (alpha))                                                            \
     return resample_chunks<source, target, alpha>;
   TUNED (GT_REAL_DTYPE, GT_REAL_DTYPE, false)
-  TUNED (GT_REAL_DTYPE, GTENSOR_DTYPE_AUTO, false)
 #if GT_REAL_BITS == 32
+  TUNED (GTENSOR_DTYPE_FLOAT32, GTENSOR_DTYPE_UINT8, false)
   TUNED (GTENSOR_DTYPE_UINT8, GTENSOR_DTYPE_UINT8, false)
   TUNED (GTENSOR_DTYPE_UINT8, GTENSOR_DTYPE_UINT8, true)
   TUNED (GTENSOR_DTYPE_UINT8, GTENSOR_DTYPE_FLOAT32, false)
@@ -262,6 +262,7 @@ choose_kernel (const GtSeparablePlan *plan)
 #else
   TUNED (GTENSOR_DTYPE_INT32, GTENSOR_DTYPE_INT32, false)
 #endif
+  TUNED (GT_REAL_DTYPE, GTENSOR_DTYPE_AUTO, false)
 #undef TUNED
   return resample_chunks<GTENSOR_DTYPE_AUTO, GTENSOR_DTYPE_AUTO>;
 }
