@@ -83,6 +83,7 @@ def test_resize_adjoint_is_the_transposed_matrix(device, bound, order):
         ((1, 2, 1500), (3700,)),
     ],
 )
+@pytest.mark.unsanitized
 def test_resize_adjoint_is_pytorchs_backward(device, rng, shape, new_shape, channels_last):
     torch = pytest.importorskip("torch")
     image = torch.zeros(shape, dtype=torch.float64, requires_grad=True)

@@ -5,6 +5,8 @@
 
 #include "gtensor/cuda/resample/tile.cuh"
 
+#include <initializer_list>
+
 static __global__ void
 find_largest (const __grid_constant__ GtSamplePlan plan, int64_t points, int64_t count,
               double *largest)
@@ -31,6 +33,16 @@ find_largest (const __grid_constant__ GtSamplePlan plan, int64_t points, int64_t
     atomicMax ((long long *) largest, __double_as_longlong (most));
 }
 
+/* The values of a count are one value, repeated. */
+static GtSamplePlan
+without_repeats (GtSamplePlan plan)
+{
+  for (GtLoop *loop : { &plan.batch, &plan.points })
+    for (int axis = 0; axis < loop->rank; axis++)
+      loop->shape[axis] = loop->strides[GT_SAMPLE_VALUES][axis] ? loop->shape[axis] : 1;
+  return plan;
+}
+
 static __global__ void
 largest_to_scale (double *scale, int64_t points)
 {
@@ -43,15 +55,18 @@ largest_to_scale (double *scale, int64_t points)
 static __global__ void
 add_exact_sums (GtReal *image, const int64_t *sums, int64_t count, const double *scale)
 {
+  const double unit = 1 / *scale;
+
   GT_GRID_STRIDE (i, count)
-    if (sums[i] != 0)
-      image[i] += (GtReal) ((double) sums[i] / *scale);
+    image[i] += (GtReal) ((double) sums[i] * unit);
 }
 
 void
 GT_PER_REAL (gt_push_exactly) (GtContext *context, const GtSamplePlan *plan)
 {
-  const int64_t points = gt_loop_size (&plan->points), count = points * gt_loop_size (&plan->batch);
+  const GtSamplePlan values = without_repeats (*plan);
+  const int64_t points = gt_loop_size (&values.points),
+                count = points * gt_loop_size (&values.batch);
   const size_t size = (plan->image_size + 1) * sizeof (int64_t);
   int64_t *sums = (int64_t *) context->allocate (context, size);
   GtTiles tiles = {};
@@ -61,8 +76,8 @@ GT_PER_REAL (gt_push_exactly) (GtContext *context, const GtSamplePlan *plan)
 
   double *scale = (double *) (sums + plan->image_size);
   cudaMemsetAsync (sums, 0, size, gt_stream (context));
-  gt_launch (context, find_largest, GT_MIN (count, 1 << 18), *plan, points, count, scale);
-  gt_launch_blocks (context, largest_to_scale, 1, 1, 0, scale, points);
+  gt_launch (context, find_largest, GT_MIN (count, 1 << 18), values, points, count, scale);
+  gt_launch_blocks (context, largest_to_scale, 1, 1, 0, scale, gt_loop_size (&plan->points));
 
   tiles.sink.exact = sums;
   tiles.exact_scale = scale;

@@ -5,7 +5,7 @@
 
 enum
 {
-  MANY_CHANNELS = 24,
+  MANY_CHANNELS = 16,
   CHANNELS_AT_ONCE = 4,
 };
 
