@@ -81,6 +81,20 @@ def test_the_backward_of_resize_is_its_adjoint(device, leaf, bound, order, align
         )
 
 
+def test_resize_keeps_channels_last(device, leaf):
+    image = leaf(2, 5, 6, 7)
+    interleaved = image.contiguous(memory_format=torch.channels_last)
+    outcomes = []
+    for result in (
+        gtt.resize(interleaved, (9, 16), **TORCH_LAYOUT),
+        torch.nn.functional.interpolate(interleaved, (9, 16), mode="bilinear"),
+    ):
+        assert result.is_contiguous(memory_format=torch.channels_last)
+        gradients = torch.autograd.grad(result.sin().sum(), image, retain_graph=True)
+        outcomes.append((result, *gradients))
+    torch.testing.assert_close(*outcomes)
+
+
 def test_second_derivatives(device, leaf):
     image, grid = leaf(5, 6), leaf(4, 2, high=5)
     for function in (lambda x: gtt.pull(x, grid.detach(), 3), lambda x: gtt.resize(x, (3, 8), 3)):

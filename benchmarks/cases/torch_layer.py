@@ -134,7 +134,7 @@ def features(shape: tuple[int, ...], device: str) -> Any:
     return torch.from_dlpack(noise(device, shape))
 
 
-def transform_features(shape: tuple[int, ...], backward: bool, device: str) -> Job:
+def transform_features(shape: tuple[int, ...], backward: bool, mode: str, device: str) -> Job:
     """As in a spatial transformer: each image has its own slight turn."""
     import gtensor.torch as gtt
     from torch.nn import functional
@@ -142,15 +142,19 @@ def transform_features(shape: tuple[int, ...], backward: bool, device: str) -> J
     images, ndim = features(shape, device), len(shape) - 2
     turns = np.eye(ndim, ndim + 1) + generator().normal(0, 0.05, (len(images), ndim, ndim + 1))
     grid = functional.affine_grid(images.new_tensor(turns), images.shape, align_corners=False)
-    theirs = functools.partial(functional.grid_sample, align_corners=False)
+    ours, theirs = (
+        functools.partial(function, mode=mode, align_corners=False)
+        for function in (gtt.grid_sample, functional.grid_sample)
+    )
     prepare = step if backward else functools.partial
     return Job(
-        prepare(gtt.grid_sample, images, grid),
+        prepare(ours, images, grid),
         {"PyTorch": lambda: Peer(prepare(theirs, images, grid))},
         traffic=5 * images.nbytes + 3 * grid.nbytes
         if backward
         else 2 * images.nbytes + grid.nbytes,
         tolerance=1e-3,
+        outliers=1e-3,  # PyTorch rounds a coordinate once more, which can change the nearest sample
     )
 
 
@@ -170,8 +174,11 @@ def double_features(shape: tuple[int, ...], device: str) -> Job:
 
 for shape in (32, 1, 28, 28), (16, 3, 224, 224), (8, 64, 64, 64), (2, 16, 48, 48, 48):
     name = "x".join(map(str, shape))
-    sweep(f"torch.grid_sample: {name}")(functools.partial(transform_features, shape, False))
-    sweep(f"torch.grid_sample: {name}, and backward")(
-        functools.partial(transform_features, shape, True)
-    )
+    for variant, backward, mode in [
+        ("", False, "bilinear"),
+        (", and backward", True, "bilinear"),
+        (", nearest", False, "nearest"),
+    ]:
+        set_up = functools.partial(transform_features, shape, backward, mode)
+        sweep(f"torch.grid_sample: {name}{variant}")(set_up)
     sweep(f"torch.resize: {name} doubled, and backward")(functools.partial(double_features, shape))

@@ -85,9 +85,23 @@ def resize(
     antialias: bool = True,
     **settings: Unpack[Settings],
 ) -> Tensor:
-    """Resizes `image`, as `gtensor.resize` does. It gets a gradient."""
-    chosen = {"order": order, "bound": bound, "align": align, "antialias": antialias}
-    return apply(Resize, image, as_shape(shape), **chosen, **settings)
+    """Resizes `image`, as `gtensor.resize` does. It gets a gradient.
+
+    An image in PyTorch's `channels_last` memory format gives a result in that format.
+    """
+    chosen = {"order": order, "bound": bound, "align": align, "antialias": antialias, **settings}
+    lengths, axis = as_shape(shape), settings.get("batch_dims") or 0
+    if settings.get("channels_first") and _interleaves(image, axis, len(lengths)):
+        chosen["channels_first"] = False
+        return apply(Resize, image.movedim(axis, -1), lengths, **chosen).movedim(-1, axis)
+    return apply(Resize, image, lengths, **chosen)
+
+
+def _interleaves(image: Tensor, axis: int, ndim: int) -> bool:
+    """Whether `axis` is the only channel axis, and has each pixel's channels side by side."""
+    if not isinstance(image, Tensor) or image.ndim != axis + 1 + ndim:
+        return False
+    return image.stride(axis) == 1 and not image.is_contiguous()
 
 
 def grid_sample(
@@ -128,7 +142,8 @@ def grid_sample(
     grid = _as_grid(grid, input)
     if order == 0:
         nearest = _nearest(grid, input.shape[:1:-1], bool(align_corners), bound)
-        return apply(Pull, input, nearest.flip(-1), **settings)
+        # Reversing the image's axes takes no copy, as reversing the components would.
+        return apply(Pull, input.permute(0, 1, *range(input.ndim - 1, 1, -1)), nearest, **settings)
     align = "centers" if align_corners else "edges"
     return apply(Pull, input, grid, normalized=True, align=align, **settings)
 

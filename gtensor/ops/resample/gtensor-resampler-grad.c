@@ -60,7 +60,14 @@ contract (GtJob *job, GtSource *source, const GtSource *target, GtLocations *poi
 
   points->grid = gt_job_dense (job, &points->grid, points->grid.dtype);
   gt_source_prepare (job, source, gt_view_size (result), GT_ALL_AXES);
-  if (target)
+  if (gt_source_highest_order (source) == 0)
+    {
+      /* The nearest sample has no slope. */
+      if (target)
+        gt_sample (job, target, GT_SAMPLE_PUSH, points, cotangent, NULL);
+      gt_job_fill (job, result, 0);
+    }
+  else if (target)
     gt_sample_backward (job, source, target, points, cotangent, result);
   else
     gt_sample (job, source, GT_SAMPLE_GRAD, points, cotangent, result);
