@@ -56,6 +56,19 @@ def test_backward_of_a_large_field(device, rng, shape, channels, roughness, boun
     assert_near(by_grid, gt.grad(image, grid, cotangent, **settings).numpy(), 1e-5)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float16"])
+def test_gradients_of_narrow_images(device, rng, dtype):
+    image, cotangent = rng.integers(0, 100, (2, 30, 41, 3)).astype(dtype)
+    grid = rng.uniform(-2, 42, (30, 41, 2)).astype("float32")
+    placed = [on_device(array, device) for array in (image, grid, cotangent)]
+    slopes = gt.grad(image.astype(float), grid).numpy()
+    assert_near(gt.grad(*placed[:2], dtype="float32"), slopes, 1e-5)
+
+    by_image, by_grid = gt.backward(*placed, dtype="float32")
+    assert_near(by_image, gt.push(cotangent.astype(float), grid, (30, 41)).numpy(), 1e-5)
+    assert_near(by_grid, (slopes * cotangent[..., None]).sum(-2), 1e-5)
+
+
 def test_backward_in_place_and_refused(device):
     image, grid = on_device([0.0, 1, 5], device), on_device([[0.25], [1.5]], device)
     with pytest.raises(ValueError, match="overlap"):
@@ -80,6 +93,7 @@ def test_a_normalized_grid_is_scaled_and_reversed(device, seed):
     scales = (lengths - (align == "centers")) / 2
     # Few enough bits for both kinds of coordinate to be exact.
     normalized = np.round(scene.grid() / lengths * 256) / 128 - 1
+    normalized += np.equal(scene.settings["order"], 0) / 4096  # ties are PyTorch's, not these
     normalized = normalized.astype(choose(scene.rng, ["float32", "float64"]))
     grid, given = normalized * scales + (lengths - 1) / 2, normalized[..., ::-1]
 
@@ -94,6 +108,13 @@ def test_a_normalized_grid_is_scaled_and_reversed(device, seed):
     by_image, by_grid = gt.backward(image, points, pulled, **settings)
     assert_near(by_image, gt.push(pulled, grid, scene.spatial, **plain).numpy(), 1e-4)
     assert_near(by_grid, (gt.grad(image, grid, pulled, **plain).numpy() * scales)[..., ::-1], 1e-4)
+
+
+def test_a_normalized_grid_rounds_ties_to_even(device):
+    image, settings = on_device([0, 1, 2, 3], device), {"order": 0, "normalized": True}
+    assert gt.pull(image, [[-0.5], [0], [0.5]], **settings).tolist() == [0, 2, 2]
+    assert gt.pull(image, [[1.5], [2], [2.5]], bound="dct2", **settings).tolist() == [2, 2, 0]
+    assert gt.pull(image, [[0.9], [0.7]], domain="centers", fill=9, **settings).tolist() == [9, 3]
 
 
 def test_a_normalized_grid_is_no_displacement():

@@ -121,6 +121,37 @@ def test_grid_sample_is_pytorchs(device, leaf, spatial, mode, padding, corners):
     torch.testing.assert_close(*outcomes)
 
 
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize("shape", [(2, 1, 30, 100), (2, 3, 30, 100), (1, 5, 6, 14, 50)])
+def test_nearest_samples_at_rounded_ties_are_pytorchs(device, rng, shape, padding):
+    image = torch.tensor(rng.random(shape, np.float32), device=device)
+    ndim, halved = len(shape) - 2, [*shape[:2], *(length // 2 for length in shape[2:])]
+    same = torch.eye(ndim, ndim + 1, device=device).expand(shape[0], -1, -1)
+    grid = torch.nn.functional.affine_grid(same, halved, align_corners=False)
+    theirs = torch.nn.functional.grid_sample(image, grid, "nearest", padding, False)
+    assert torch.equal(gtt.grid_sample(image, grid, "nearest", padding), theirs)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "bilinear"])
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("channels", [1, 5, 27])
+@pytest.mark.parametrize("spatial", [(40, 70), (9, 12, 37)])
+def test_feature_maps(device, leaf, spatial, channels, dtype, mode):
+    image = leaf(2, channels, *spatial).half().to(getattr(torch, dtype))
+    grid = leaf(2, *spatial, len(spatial), low=-1.1, high=1.1).half().float()
+    cotangent = leaf(*image.shape).detach().half()
+
+    outcomes = []
+    for function, inputs in [
+        (gtt.grid_sample, (image, grid)),
+        (torch.nn.functional.grid_sample, (image.double(), grid.double())),
+    ]:
+        result = function(*inputs, mode, align_corners=False)
+        gradients = torch.autograd.grad(result, inputs, cotangent.to(result.dtype))
+        outcomes.append([each.double() for each in (result, *gradients)])
+    torch.testing.assert_close(*outcomes, atol=2e-3, rtol=2e-3 if dtype == "float16" else 1e-4)
+
+
 def test_cubic_grid_sample(device, leaf):
     scipy_ndimage = pytest.importorskip("scipy.ndimage")
     image, grid = leaf(1, 1, 5, 6, 7), leaf(1, 2, 3, 4, 3)

@@ -154,7 +154,7 @@ def transform_features(shape: tuple[int, ...], backward: bool, mode: str, device
         if backward
         else 2 * images.nbytes + grid.nbytes,
         tolerance=1e-3,
-        outliers=1e-3,  # PyTorch rounds a coordinate once more, which can change the nearest sample
+        outliers=1e-3,  # at near ties
     )
 
 

@@ -5,6 +5,8 @@
 #include "gtensor/math/real.h"
 #include "gtensor/plans/resample.h"
 
+#include <float.h>
+
 /* Gives floor(x), or floor(x + 1/2) for an even order, and the rest. Never adds 1/2 to x itself,
  * which would round. */
 #define GT_DEFINE_SPLIT(name, Type, floor)                                                         \
@@ -22,17 +24,38 @@
 GT_DEFINE_SPLIT (gt_split_real, GtReal, GT_REAL_MATH (floor))
 GT_DEFINE_SPLIT (gt_split_double, double, floor)
 
+/* The coordinate of an entry as PyTorch finds it at order 0, lowered a little if it is a tie that
+ * goes down. PyTorch rounds to even after it reflects, which under dct2 swaps odd and even. */
+#define GT_DEFINE_UNTIE(name, Type, floor, fma, fabs, epsilon)                                     \
+  GT_INLINE Type name (const GtSampleAxis *axis, Type entry, Type scale, Type centre)              \
+  {                                                                                                \
+    const Type half = (Type) 0.5, x = fma (entry + 1, scale, centre - scale), below = floor (x);   \
+    const Type turns = (below + 1) * axis->inverse_period;                                         \
+    const bool swaps = (axis->extension.left == -1) & (turns - floor (turns) >= half);             \
+    const bool is_even = floor (below * half) == below * half;                                     \
+                                                                                                   \
+    return (x - below == half) & (is_even != swaps) ? x - fabs (x) * (Type) (epsilon) : x;         \
+  }
+
+GT_DEFINE_UNTIE (gt_untie_real, GtReal, GT_REAL_MATH (floor), GT_REAL_MATH (fma),
+                 GT_REAL_MATH (fabs), GT_REAL_BITS == 32 ? FLT_EPSILON : DBL_EPSILON)
+GT_DEFINE_UNTIE (gt_untie_double, double, floor, fma, fabs, DBL_EPSILON)
+
 /* Fused, so that every device picks the same samples. */
 GT_INLINE GtReal
 gt_denormalize_real (const GtSampleAxis *axis, GtReal entry)
 {
-  return GT_REAL_MATH (fma) (entry, (GtReal) axis->scale, (GtReal) axis->centre);
+  const GtReal scale = (GtReal) axis->scale, centre = (GtReal) axis->centre;
+
+  return axis->ties_to_even ? gt_untie_real (axis, entry, scale, centre)
+                            : GT_REAL_MATH (fma) (entry, scale, centre);
 }
 
 GT_INLINE double
 gt_denormalize_double (const GtSampleAxis *axis, double entry)
 {
-  return fma (entry, axis->scale, axis->centre);
+  return axis->ties_to_even ? gt_untie_double (axis, entry, axis->scale, axis->centre)
+                            : fma (entry, axis->scale, axis->centre);
 }
 
 /* A 32-bit cell for tuned kernels. NaN and huge coordinates come out beyond their reach. */

@@ -70,6 +70,7 @@ typedef struct
   /* In a normalized grid, a coordinate is fma (entry, scale, centre), in double if the grid or the
    * plan is, and a gradient is multiplied by `scale`. Otherwise they are 1 and 0. */
   double scale, centre;
+  bool ties_to_even; /* at order 0 in such a grid */
 
   int component;            /* this axis's place in the caller's order */
   int64_t component_offset; /* and in a grid's row */

@@ -7,7 +7,6 @@ PyTorch's current stream and take their results' memory from its allocator.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Unpack
 
 import torch
@@ -137,24 +136,15 @@ def grid_sample(
         raise ValueError(f"input and grid must be (N, C, *spatial) and (N, ..., D), not {shapes}")
 
     bound = "dct1" if align_corners and padding_mode == "reflection" else _BOUNDS[padding_mode]
-    settings = {"order": order, "bound": bound, "prefilter": prefilter}
-    settings.update(batch_dims=1, channels_first=True)
-    grid = _as_grid(grid, input)
-    if order == 0:
-        nearest = _nearest(grid, input.shape[:1:-1], bool(align_corners), bound)
-        # Reversing the image's axes takes no copy, as reversing the components would.
-        return apply(Pull, input.permute(0, 1, *range(input.ndim - 1, 1, -1)), nearest, **settings)
-    align = "centers" if align_corners else "edges"
-    return apply(Pull, input, grid, normalized=True, align=align, **settings)
-
-
-def _nearest(grid: Tensor, lengths: Sequence[int], corners: bool, bound: str) -> Tensor:
-    """The samples that PyTorch picks: it reflects first, and then rounds ties to even."""
-    # It vectorises only long rows, so components are not broadcast.
-    sizes = torch.tensor(lengths, dtype=grid.dtype).to(grid.device, non_blocking=True)
-    sizes = sizes.repeat(grid.shape[-2])
-    points = (grid.flatten(-2) + 1).mul_((sizes - int(corners)) / 2).sub_(0 if corners else 0.5)
-    if bound != "dct2":
-        return points.round_().view(grid.shape)
-    mirrored = ((points.detach() + 0.5) / sizes).floor_().remainder_(2)
-    return (points + mirrored).round_().sub_(mirrored).view(grid.shape)
+    return apply(
+        Pull,
+        input,
+        _as_grid(grid, input),
+        order=order,
+        bound=bound,
+        prefilter=prefilter,
+        normalized=True,
+        align="centers" if align_corners else "edges",
+        batch_dims=1,
+        channels_first=True,
+    )

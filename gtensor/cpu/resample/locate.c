@@ -395,11 +395,13 @@ read_grid (const GtRun *run, Coordinates *coordinates, bool in_doubles)
 }
 
 GT_INLINE void
-denormalize (GtSampleAxis axis, Coordinates *coordinates, int padded, bool in_doubles)
+denormalize (GtSampleAxis axis, bool ties_to_even, Coordinates *coordinates, int padded,
+             bool in_doubles)
 {
   double *doubles = coordinates->doubles[axis.component];
   GtReal *reals = coordinates->reals[axis.component];
 
+  axis.ties_to_even = ties_to_even; /* a constant */
   GT_SIMD_FOR (i, padded)
     if (in_doubles)
       doubles[i] = gt_denormalize_double (&axis, doubles[i]);
@@ -415,7 +417,10 @@ locate_in_grid (GtRun *run, int axes, bool in_doubles)
 
   read_grid (run, &coordinates, in_doubles);
   for (int d = 0; d < axes && plan->normalized; d++)
-    denormalize (plan->axes[d], &coordinates, gt_padded (run->count), in_doubles);
+    if (plan->axes[d].ties_to_even)
+      denormalize (plan->axes[d], true, &coordinates, gt_padded (run->count), in_doubles);
+    else
+      denormalize (plan->axes[d], false, &coordinates, gt_padded (run->count), in_doubles);
   split_rows (run, axes, &coordinates, in_doubles);
 }
 

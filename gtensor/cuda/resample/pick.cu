@@ -37,13 +37,14 @@ elect (const Bits *labels, const float *weights, Bits sign)
   return smallest ^ sign;
 }
 
-/* Lean kernels know their element size, and have one channel. */
-template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width, (known_size > 0)>
+/* Lean kernels know their element size. */
+template <int rank, int width, int known_size, bool one_channel>
+struct Pick : GtVisit<rank, width, (known_size > 0)>
 {
   using Bits = std::conditional_t<known_size == 0 || known_size == 8, uint64_t, uint32_t>;
   static constexpr int taps = width == 1 ? 1 : 1 << rank;
-  static constexpr int unroll = width == 1 ? 4 : 0;
-  static constexpr int blocks = !known_size ? 4 : width == 1 ? 8 : 5;
+  static constexpr int unroll = width == 1 && one_channel ? 4 : 0;
+  static constexpr int blocks = !known_size ? 4 : width == 1 && one_channel ? 8 : 5;
 
   /* False if the vote is for the general code: negative floats do not order as their bits. At a
    * border, the fill is one more candidate. */
@@ -91,8 +92,8 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
         gt_find_window (plan, point, rank, width, width == 1 ? 0 : Pick::order, false, folds);
     bool settled = !window.stray;
 
-    GT_ROLLED
-    for (int c = 0; c < (known_size ? 1 : (int) plan->channels); c++)
+#pragma unroll(known_size ? 4 : 1)
+    for (int c = 0; c < (one_channel ? 1 : (int) plan->channels); c++)
       {
         const char *image = tiles->image + c * plan->image_channel_stride * size;
         Bits bits = 0;
@@ -109,26 +110,27 @@ template <int rank, int width, int known_size> struct Pick : GtVisit<rank, width
   }
 };
 
-/* X (rank, width, element size), with the lean kernels first. */
+/* X (rank, width, element size, one channel), with the lean kernels first. */
 /* clang-format off */
 #define PICKS(X) \
-  X (2, 1, 1) X (2, 1, 4) X (3, 1, 1) X (3, 1, 2) X (3, 1, 4) X (3, 2, 1) X (3, 2, 2) X (3, 2, 4) \
-  X (1, 1, 0) X (2, 1, 0) X (3, 1, 0) X (1, 2, 0) X (2, 2, 0) X (3, 2, 0)
+  X (2, 1, 1, true) X (2, 1, 4, true) X (3, 1, 1, true) X (3, 1, 2, true) X (3, 1, 4, true) \
+  X (3, 2, 1, true) X (3, 2, 2, true) X (3, 2, 4, true) X (2, 1, 4, false) X (3, 1, 4, false) \
+  X (1, 1, 0, false) X (2, 1, 0, false) X (3, 1, 0, false) \
+  X (1, 2, 0, false) X (2, 2, 0, false) X (3, 2, 0, false)
 /* clang-format on */
 
 GtTunedKernel
 gt_choose_pick (const GtSamplePlan *plan)
 {
-  const int lean_size = plan->channels == 1 && gt_is_lean (plan, plan->width - 1)
-                            ? gt_dtype_size (plan->image_dtype)
-                            : 0;
+  const int lean_size = gt_is_lean (plan, plan->width - 1) ? gt_dtype_size (plan->image_dtype) : 0;
 
   if (const GtTunedKernel pixels = gt_choose_pixels (plan); pixels.run)
     return pixels;
 
-#define PICK_IF(RANK, WIDTH, SIZE)                                                                 \
-  if (plan->rank == RANK && plan->width == WIDTH && (SIZE == 0 || SIZE == lean_size))              \
-    return gt_tuned_kernel<Pick<RANK, WIDTH, SIZE>> ();
+#define PICK_IF(RANK, WIDTH, SIZE, ONE_CHANNEL)                                                    \
+  if (plan->rank == RANK && plan->width == WIDTH && (SIZE == 0 || SIZE == lean_size)               \
+      && (plan->channels == 1 || !ONE_CHANNEL))                                                    \
+    return gt_tuned_kernel<Pick<RANK, WIDTH, SIZE, ONE_CHANNEL>> ();
   PICKS (PICK_IF)
   return {};
 }

@@ -57,9 +57,13 @@ gt_load_entry (const GtTiles *tiles, int32_t at, int d)
 }
 
 GT_DEVICE_INLINE int32_t
-gt_split_entry (const GtTiles *tiles, int d, int order, float entry, GtReal *fraction)
+gt_split_entry (const GtSamplePlan *plan, const GtTiles *tiles, int d, int order, float entry,
+                GtReal *fraction)
 {
-  const GtReal x = GT_REAL_MATH (fma) ((GtReal) entry, tiles->scales[d], tiles->centres[d]);
+  const GtReal scale = tiles->scales[d], centre = tiles->centres[d];
+  const GtReal x = order == 0 && plan->normalized
+                       ? gt_untie_real (&plan->axes[d], entry, scale, centre)
+                       : GT_REAL_MATH (fma) ((GtReal) entry, scale, centre);
 
   return gt_narrow_real (gt_split_real (x, order, fraction));
 }
@@ -107,7 +111,7 @@ gt_locate_step (const GtSamplePlan *plan, const GtTiles *tiles, uint3 thread, in
   else
     GT_UNROLLED_FOR (d, rank)
       point.cells[d] =
-          gt_split_entry (tiles, d, order_of (d),
+          gt_split_entry (plan, tiles, d, order_of (d),
                           gt_load_entry<float> (tiles, point.coordinates, d), &point.fractions[d])
           + gt_cell_origin (plan, tiles, &walk, d);
   return point;

@@ -94,9 +94,10 @@ struct PooledPush : GtVisit<rank, width, true>
         point->values += step * tiles->value_step;
         point->coordinates += step * tiles->coordinate_step;
         GT_UNROLLED_FOR (d, rank)
-          point->cells[d] = gt_split_entry (tiles, d, order, entries[step][d], &point->fractions[d])
-                            + gt_settled (gt_cell_origin (plan, tiles, walk, d))
-                            + step * (int32_t) tiles->origin_steps[d];
+          point->cells[d] =
+              gt_split_entry (plan, tiles, d, order, entries[step][d], &point->fractions[d])
+              + gt_settled (gt_cell_origin (plan, tiles, walk, d))
+              + step * (int32_t) tiles->origin_steps[d];
         inner |= window_of (plan, point).summed << step;
       }
     return inner;

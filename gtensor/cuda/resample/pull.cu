@@ -5,7 +5,7 @@
 
 enum
 {
-  MANY_CHANNELS = 16,
+  MANY_CHANNELS = 48, /* times the rank */
   CHANNELS_AT_ONCE = 4,
 };
 
@@ -39,6 +39,8 @@ load_sample (GtensorDtype dtype, Reading reading, const void *image, int64_t ind
     asm("ld.global.nc.s16 %0, [%1];" : "=r"(wide) : "l"((const int16_t *) image + index));
   else if (dtype == GTENSOR_DTYPE_UINT16)
     asm("ld.global.nc.u16 %0, [%1];" : "=r"(wide) : "l"((const uint16_t *) image + index));
+  else if (dtype == GTENSOR_DTYPE_FLOAT16)
+    return gt_half_to_float (__ldg ((const uint16_t *) image + index));
   else if (dtype == GTENSOR_DTYPE_FLOAT32 && reading == FROM_LINES)
     return load_with_line ((const float *) image + index);
   else
@@ -202,7 +204,7 @@ template <int rank> struct PullQuads : Pull<rank, 2, GTENSOR_DTYPE_FLOAT32, true
 
 /* Linear, with so many channels that finding a window costs little. A second pass for the borders
  * would go through them all again. */
-template <int rank> struct PullChannels : GtVisit<rank, 2, false>
+template <int rank, GtensorDtype dtype> struct PullChannels : GtVisit<rank, 2, false>
 {
   GT_DEVICE_INLINE bool
   point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
@@ -217,15 +219,16 @@ template <int rank> struct PullChannels : GtVisit<rank, 2, false>
         float sums[CHANNELS_AT_ONCE];
 
         GT_UNROLLED_FOR (k, CHANNELS_AT_ONCE)
-          sums[k] = sum_window<2> (
-              &window,
-              (const char *) ((const float *) tiles->image
-                              + min (first + k, channels - 1) * plan->image_channel_stride),
-              rank, GTENSOR_DTYPE_FLOAT32, FROM_SECTORS, true);
+          sums[k] = sum_window<2> (&window,
+                                   tiles->image
+                                       + min (first + k, channels - 1) * plan->image_channel_stride
+                                             * gt_dtype_size (dtype),
+                                   rank, dtype, FROM_SECTORS, true);
         GT_UNROLLED_FOR (k, CHANNELS_AT_ONCE)
           if (first + k < channels)
-            ((float *) tiles->values)[point->values + (first + k) * plan->value_channel_stride] =
-                window.summed ? sums[k] + share : share;
+            gt_store_rounded (dtype, tiles->values,
+                              point->values + (first + k) * plan->value_channel_stride,
+                              window.summed ? sums[k] + share : share);
       }
     return !window.stray;
   }
@@ -238,7 +241,8 @@ template <int rank> struct PullChannels : GtVisit<rank, 2, false>
   X (3, 2, FLOAT32, 1) X (3, 2, FLOAT16, 1) X (3, 2, UINT8, 1) X (3, 2, INT16, 1) X (3, 2, UINT16, 1) \
   X (2, 4, FLOAT32, 1) X (3, 4, FLOAT32, 1) X (3, 6, FLOAT32, 1) \
   X (2, 2, FLOAT32, 3) X (2, 2, UINT16, 3) X (3, 2, FLOAT32, 3) X (2, 4, FLOAT32, 3) \
-  X (2, 2, FLOAT32, 0) X (2, 2, UINT8, 0) X (3, 2, FLOAT32, 0)
+  X (2, 2, FLOAT32, 0) X (2, 2, FLOAT16, 0) X (2, 2, UINT8, 0) \
+  X (3, 2, FLOAT32, 0) X (3, 2, FLOAT16, 0)
 /* clang-format on */
 
 static bool
@@ -258,10 +262,15 @@ choose_lean (const GtSamplePlan *plan)
     return {};
   if (suits_quads (plan))
     return plan->rank == 2 ? gt_tuned_kernel<PullQuads<2>> () : gt_tuned_kernel<PullQuads<3>> ();
-  if (plan->rank > 1 && plan->width == 2 && plan->channels >= MANY_CHANNELS
-      && plan->image_dtype == GTENSOR_DTYPE_FLOAT32 && plan->value_dtype == GTENSOR_DTYPE_FLOAT32)
-    return plan->rank == 2 ? gt_tuned_kernel<PullChannels<2>> ()
-                           : gt_tuned_kernel<PullChannels<3>> ();
+
+#define CHANNELS_IF(RANK, DTYPE)                                                                   \
+  if (plan->rank == RANK && plan->width == 2 && plan->channels * RANK >= MANY_CHANNELS             \
+      && plan->image_dtype == GTENSOR_DTYPE_##DTYPE && plan->value_dtype == plan->image_dtype)     \
+    return gt_tuned_kernel<PullChannels<RANK, GTENSOR_DTYPE_##DTYPE>> ();
+  CHANNELS_IF (2, FLOAT32)
+  CHANNELS_IF (3, FLOAT32)
+  CHANNELS_IF (2, FLOAT16)
+  CHANNELS_IF (3, FLOAT16)
 
 #define PULL_IF(RANK, WIDTH, DTYPE, CHANNELS)                                                      \
   if (plan->rank == RANK && plan->width == WIDTH                                                   \

@@ -88,7 +88,7 @@ gt_walk_grid (const GtSamplePlan *plan, const GtTiles *tiles, bool displaced, Fu
       GT_UNROLLED_FOR (d, rank)
         {
           point.cells[d] =
-              gt_split_entry (tiles, d, order, entries[d], &point.fractions[d]) + origins[d];
+              gt_split_entry (plan, tiles, d, order, entries[d], &point.fractions[d]) + origins[d];
           point.coarse_fractions[d] = (uint32_t) (point.fractions[d] * (1 << GT_COARSE_BITS));
           origins[d] += displaced ? (int32_t) tiles->origin_steps[d] : 0;
           if (point.step + 1 < walk.steps)

@@ -3,6 +3,14 @@
 #include "gtensor/ops/resample/grid.h"
 #include "gtensor/ops/resample/sums.h"
 
+/* A GPU has tuned gradients only for reals, so copies pay unless the points are few. */
+static gboolean
+copies_to_reals (const GtSource *source, const GtView *values)
+{
+  return !gt_device_is_host (values->device) && gt_source_highest_order (source) > 0
+         && gt_view_size (values) > gt_view_size (&source->samples) / 32;
+}
+
 static void
 differentiate_channels (GtJob *job, GtSource *source, const GtLocations *points, GtensorTensor *out)
 {
@@ -20,6 +28,8 @@ differentiate_channels (GtJob *job, GtSource *source, const GtLocations *points,
   GtView first_component = gt_view_select (&result, rank, 0);
   GtView values = gt_channels_to_last (&source->settings, &first_component, n_points);
   gt_source_prepare (job, source, gt_view_size (&result), GT_ALL_AXES);
+  if (gt_job_ok (job) && copies_to_reals (source, &values))
+    gt_source_make_real (job, source);
   gt_sample (job, source, GT_SAMPLE_GRAD, points, &values, NULL);
 }
 
@@ -47,6 +57,17 @@ output_like_grid (GtJob *job, const GtSource *source, const GtView *grid, Gtenso
                         GT_OUTPUT_CONTIGUOUS);
 }
 
+static GtView
+as_reals (GtJob *job, const GtSource *source, const GtView *values)
+{
+  if (values->dtype == gt_source_real_dtype (source))
+    return *values;
+
+  const GtView reals = gt_job_new_like (job, values, gt_source_real_dtype (source), values->shape);
+  gt_job_copy (job, &reals, values);
+  return reals;
+}
+
 /* Also pushes the cotangent if there is a `target`. */
 static void
 contract (GtJob *job, GtSource *source, const GtSource *target, GtLocations *points,
@@ -60,17 +81,25 @@ contract (GtJob *job, GtSource *source, const GtSource *target, GtLocations *poi
 
   points->grid = gt_job_dense (job, &points->grid, points->grid.dtype);
   gt_source_prepare (job, source, gt_view_size (result), GT_ALL_AXES);
+
+  GtView factors = *cotangent;
+  if (gt_job_ok (job) && copies_to_reals (source, cotangent))
+    {
+      gt_source_make_real (job, source);
+      factors = as_reals (job, source, cotangent);
+    }
+
   if (gt_source_highest_order (source) == 0)
     {
       /* The nearest sample has no slope. */
       if (target)
-        gt_sample (job, target, GT_SAMPLE_PUSH, points, cotangent, NULL);
+        gt_sample (job, target, GT_SAMPLE_PUSH, points, &factors, NULL);
       gt_job_fill (job, result, 0);
     }
   else if (target)
-    gt_sample_backward (job, source, target, points, cotangent, result);
+    gt_sample_backward (job, source, target, points, &factors, result);
   else
-    gt_sample (job, source, GT_SAMPLE_GRAD, points, cotangent, result);
+    gt_sample (job, source, GT_SAMPLE_GRAD, points, &factors, result);
 }
 
 static GtensorTensor *

@@ -13,6 +13,12 @@ filtering_only (GtSource source, guint axes)
   return source;
 }
 
+static gboolean
+filters (const GtSource *source)
+{
+  return source->settings.prefilter && gt_source_highest_order (source) > 1;
+}
+
 /* An antialiased resize ends with the prefilter. */
 static GtView
 filter_transposed (GtJob *job, const GtSource *image, guint axes, const GtView *values)
@@ -21,7 +27,7 @@ filter_transposed (GtJob *job, const GtSource *image, guint axes, const GtView *
 
   output.samples = *values;
   output = filtering_only (output, axes);
-  if (!output.settings.prefilter || gt_source_highest_order (&output) <= 1)
+  if (!filters (&output))
     return *values;
 
   const GtView padded = gt_prefilter_pad (&output);
@@ -148,7 +154,9 @@ gt_resize_adjoint (GtJob *job, GtSums *sums, const GtView *values)
     inside = gt_job_duplicate (job, &inside, gt_source_real_dtype (&image));
 
   sums->target = filtering_only (image, alignment.moved & ~alignment.antialiased);
-  gt_sums_allocate (job, sums);
+  sums->target.samples = sums->result;
+  if (filters (&sums->target))
+    gt_sums_allocate (job, sums);
   image.samples = sums->target.samples;
   memcpy (image.margins, sums->target.margins, sizeof image.margins);
 

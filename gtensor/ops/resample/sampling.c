@@ -106,6 +106,7 @@ plan_axis (const GtSource *source, int d, gboolean normalized)
 
       axis.scale = (length - (settings->align == GTENSOR_ALIGN_CENTERS)) / 2;
       axis.centre = (length - 1) / 2;
+      axis.ties_to_even = axis.order == 0;
       axis.component = source->ndim - 1 - d;
     }
   axis.low = (float) (shift_to_cell (&axis) - beyond);

@@ -475,7 +475,14 @@ gt_source_prepare (GtJob *job, GtSource *source, gint64 n_points, guint axes)
 
   /* Only reals have tuned kernels above order 1, so converting pays unless the points are few. */
   if (gt_source_highest_order (source) > 1 && !source->settings.labels
-      && samples->dtype != gt_source_real_dtype (source) && n_points > gt_view_size (samples) / 256)
+      && n_points > gt_view_size (samples) / 256)
+    gt_source_make_real (job, source);
+}
+
+void
+gt_source_make_real (GtJob *job, GtSource *source)
+{
+  if (source->samples.dtype != gt_source_real_dtype (source))
     convert_samples (job, source, gt_source_real_dtype (source));
 }
 

@@ -44,6 +44,9 @@ void gt_source_prepare (GtJob *job, GtSource *source, gint64 n_points, guint axe
 
 #define GT_ALL_AXES G_MAXUINT
 
+/* Replaces samples of any other dtype by a copy in reals. */
+void gt_source_make_real (GtJob *job, GtSource *source);
+
 static inline int
 gt_source_first_channel_axis (const GtSource *source)
 {
