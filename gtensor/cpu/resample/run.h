@@ -173,6 +173,9 @@ gt_select_channel (GtRun *run, int64_t channel)
       (char *) plan->values
       + (run->offsets[GT_SAMPLE_VALUES] + channel * plan->value_channel_stride) * walk->value_size;
   run->streams[0].start = run->values + run->value_lead;
+
+  /* The other streams are the same for every channel. */
+  run->n_streams = channel > 0 ? 1 : run->n_streams;
 }
 
 GT_INLINE void
