@@ -110,7 +110,8 @@ def pull(
     labels: give the value with the most weight rather than a blend.
     alpha: weight the other channels by the last.
     displacement: the grid holds offsets from each point's own index.
-    normalized: the grid is as PyTorch's `grid_sample` takes it: from -1 to 1, last axis first.
+    normalized: the grid is as PyTorch's `grid_sample` takes it: from -1 to 1, last axis first,
+        and at order 0 ties go to even.
     align: whether its -1 and 1 are the outer "edges" (the default) or the end samples' "centers".
     batch_dims: the number of batch axes, 0 by default.
     channels_first: image and result are (*batch, *channels, ...).

@@ -244,7 +244,8 @@ gtensor_resampler_class_init (GtensorResamplerClass *klass)
    * GtensorResampler:normalized:
    *
    * Whether a grid is as PyTorch's `grid_sample` takes it: from -1 to 1, with the last axis first.
-   * [property@Gtensor.Resampler:align] says what lies at -1 and 1.
+   * [property@Gtensor.Resampler:align] says what lies at -1 and 1. Order 0 then rounds ties to
+   * even, as PyTorch does.
    */
   properties[GT_SETTING_NORMALIZED] =
       switch_property ("normalized", "The grid goes from -1 to 1, last axis first", FALSE);
