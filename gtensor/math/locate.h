@@ -34,7 +34,7 @@ GT_DEFINE_SPLIT (gt_split_double, double, floor)
     const bool swaps = (axis->extension.left == -1) & (turns - floor (turns) >= half);             \
     const bool is_even = floor (below * half) == below * half;                                     \
                                                                                                    \
-    return (x - below == half) & (is_even != swaps) ? x - fabs (x) * (Type) (epsilon) : x;         \
+    return ((x - below == half) & (is_even != swaps)) ? x - fabs (x) * (Type) (epsilon) : x;       \
   }
 
 GT_DEFINE_UNTIE (gt_untie_real, GtReal, GT_REAL_MATH (floor), GT_REAL_MATH (fma),
