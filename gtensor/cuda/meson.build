@@ -40,7 +40,7 @@ nvcc_arguments = [
   '-std=c++17', '-O3', '-Xcompiler', '-fPIC,-fno-strict-aliasing',
   # PTX lets the driver serve GPUs newer than those listed. ccache takes -gencode for -g.
   '--generate-code', 'arch=compute_@0@,code=compute_@0@'.format(archs[-1]),
-]
+] + get_option('nvcc_args')
 if get_option('werror')
   nvcc_arguments += ['-Werror', 'all-warnings']
 endif
