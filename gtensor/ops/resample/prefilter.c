@@ -41,15 +41,16 @@ margin_of (const GtSource *source, int d)
 }
 
 GtView
-gt_prefilter_pad (GtSource *source)
+gt_prefilter_pad (GtSource *source, guint axes)
 {
   GtView padded = source->samples;
 
   for (int d = 0; d < source->ndim; d++)
-    {
-      source->margins[d] = margin_of (source, d);
-      padded.shape[source->settings.batch_dims + d] += 2 * source->margins[d];
-    }
+    if (axes >> d & 1)
+      {
+        source->margins[d] = margin_of (source, d);
+        padded.shape[source->settings.batch_dims + d] += 2 * source->margins[d];
+      }
   return padded;
 }
 
@@ -156,18 +157,13 @@ void
 gt_prefilter (GtJob *job, GtSource *source, guint axes)
 {
   const GtView samples = source->samples;
-  GtView padded = samples;
   int listed[GTENSOR_MAX_RANK];
   int count = gt_job_ok (job) ? list_axes (source, axes, listed) : 0;
 
   if (count == 0)
     return;
 
-  for (int i = 0; i < count; i++)
-    {
-      source->margins[listed[i]] = margin_of (source, listed[i]);
-      padded.shape[source->settings.batch_dims + listed[i]] += 2 * source->margins[listed[i]];
-    }
+  const GtView padded = gt_prefilter_pad (source, axes);
   source->samples =
       gt_source_new_like (job, source, &samples, gt_source_real_dtype (source), padded.shape);
   source->is_finite = TRUE;

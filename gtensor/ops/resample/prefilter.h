@@ -18,7 +18,7 @@ void gt_prefilter_in_place (GtJob *job, const GtSource *source, guint axes);
 
 /* Sets the margins that gt_prefilter would, and returns the samples with that shape, for a caller
  * that is about to replace them. */
-GtView gt_prefilter_pad (GtSource *source);
+GtView gt_prefilter_pad (GtSource *source, guint axes);
 
 /* Applies the transpose in place, to reals with margins. The result is the interior. */
 void gt_prefilter_transposed (GtJob *job, const GtSource *source);

@@ -30,7 +30,7 @@ filter_transposed (GtJob *job, const GtSource *image, guint axes, const GtView *
   if (!filters (&output))
     return *values;
 
-  const GtView padded = gt_prefilter_pad (&output);
+  const GtView padded = gt_prefilter_pad (&output, axes);
   output.samples =
       gt_source_new_like (job, &output, values, gt_source_real_dtype (image), padded.shape);
   if (!gt_job_ok (job))

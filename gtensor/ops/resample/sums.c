@@ -46,7 +46,7 @@ gt_sums_allocate (GtJob *job, GtSums *sums)
   const GtView *result = &sums->result;
 
   target->samples = *result;
-  GtView padded = gt_prefilter_pad (target);
+  GtView padded = gt_prefilter_pad (target, GT_ALL_AXES);
   if (result->dtype != gt_source_real_dtype (target)
       || !gt_view_has_shape (result, padded.rank, padded.shape))
     padded = gt_source_new_like (job, target, result, gt_source_real_dtype (target), padded.shape);
