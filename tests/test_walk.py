@@ -4,9 +4,9 @@ import os
 
 import pytest
 from gi.repository import Gtensor
-from support import run_python
+from support import SANITIZED, run_python
 
-ROUNDS = int(os.environ.get("GTENSOR_WALK_ROUNDS", 60))
+ROUNDS = int(os.environ.get("GTENSOR_WALK_ROUNDS", 25 if SANITIZED else 60))
 
 
 def test_every_function_and_property_takes_any_arguments(device, tmp_path):

@@ -20,6 +20,7 @@ from support import debug, leaks_ignored
 
 import gtensor as gt
 
+EXTRA_ROUNDS = 300  # for calls that few arguments suit
 INFOS = gi.Repository.get_default().get_infos("Gtensor")
 CLASSES = [info for info in INFOS if isinstance(info, gi._gi.ObjectInfo)]
 
@@ -172,9 +173,11 @@ def main(device, first_seed, rounds):
 
     calls = dict(everything())
     never_succeeded = set(calls)
-    for seed in range(first_seed, first_seed + rounds):
+    for seed in range(first_seed, first_seed + rounds + EXTRA_ROUNDS):
         faulthandler.dump_traceback_later(60, exit=True)
         for number, (name, call) in enumerate(calls.items()):
+            if seed >= first_seed + rounds and name not in never_succeeded:
+                continue
             print(name, seed, file=sys.stderr)
             with contextlib.suppress(Exception):
                 read(call(Arguments(device, 1000 * seed + number)))
