@@ -159,8 +159,8 @@ gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
   const GtPatterns patterns = by_bits ? patterns_in_bins (plan) : (GtPatterns){ 0 };
   const int slots = by_bits ? patterns.count : plan->bins.count;
   const int copies = slots <= MAX_SLOTS_WITH_COPIES ? GT_TALLY_COPIES : 1;
-  const int64_t grain = GT_MAX (GRAIN_VALUES, slots * copies);
-  const int tallies = gt_parallel_workers (context, plan->count, 4 * grain) * copies;
+  const int64_t grain = GT_MAX (GRAIN_VALUES, 4 * slots * copies);
+  const int tallies = gt_parallel_workers (context, plan->count, grain) * copies;
   Tallying work = { plan, by_bits, patterns, copies, slots + TALLY_PADDING, NULL };
 
   work.tallies = context->allocate (context, tallies * work.pitch * sizeof (int64_t));
@@ -168,7 +168,7 @@ gt_cpu_histogram (GtContext *context, const GtHistogramPlan *plan)
     return;
 
   memset (work.tallies, 0, tallies * work.pitch * sizeof (int64_t));
-  gt_parallel_for (context, plan->count, 4 * grain, tally_piece, &work);
+  gt_parallel_for (context, plan->count, grain, tally_piece, &work);
 
   for (int tally = 1; tally < tallies; tally++)
     for (int slot = 0; slot < slots; slot++)

@@ -11,7 +11,9 @@ enum
   FLAT_TILE_ROWS = 128,
   TILE_COLUMNS = 256,
   LINE_TILE_COLUMNS = 4096,
-  GRAIN_TAPS = 1 << 17,
+  FEWEST_TILE_POINTS = 4096,
+  WANTED_TILES = 32,
+  GRAIN_TAPS = 1 << 15,
 
   RUNS_AHEAD = 2,
   PLANES_AHEAD = 3,
@@ -24,6 +26,17 @@ enum
   LONGEST_STREAM_STEP = 4 * GT_CACHE_LINE,
 };
 
+/* A small picture gets low tiles, so that each thread has some. */
+static int64_t
+flat_tile_rows (const GtSamplePlan *plan)
+{
+  const int64_t all = gt_loop_size (&plan->batch) * gt_loop_size (&plan->points);
+  const int64_t points = GT_MAX (all / WANTED_TILES, FEWEST_TILE_POINTS);
+
+  return GT_MIN (gt_ceil_div (points, GT_MIN (plan->points.shape[2], TILE_COLUMNS)),
+                 FLAT_TILE_ROWS);
+}
+
 static void
 shape_tiles (GtWalk *walk)
 {
@@ -32,7 +45,8 @@ shape_tiles (GtWalk *walk)
   const bool deep = points[0] >= TILE_PLANES;
   const int64_t wanted[] = {
     deep ? TILE_PLANES : 1,
-    deep ? GT_CLAMP (TILE_COLUMN_BYTES / pixel, FEWEST_TILE_ROWS, TILE_ROWS) : FLAT_TILE_ROWS,
+    deep ? GT_CLAMP (TILE_COLUMN_BYTES / pixel, FEWEST_TILE_ROWS, TILE_ROWS)
+         : flat_tile_rows (walk->plan),
     points[1] == 1                 ? LINE_TILE_COLUMNS
     : points[2] < 2 * TILE_COLUMNS ? points[2]
                                    : TILE_COLUMNS,
