@@ -123,9 +123,7 @@ def take(
     tensor: ArrayLike, rows: ArrayLike, fill: float = 0, *, out: ArrayLike | None = None
 ) -> Tensor:
     """`tensor[rows]`, but a row number of -1 gives `fill`."""
-    indexer = _new_indexer()
-    indexer.append_rows(_as_indices(rows), float(fill))
-    return indexer.get(as_tensor(tensor), as_output(out))
+    return as_tensor(tensor).take_rows(_as_indices(rows), float(fill), as_output(out))
 
 
 @translated

@@ -275,6 +275,34 @@ gtensor_indexer_get (GtensorIndexer *self, GtensorTensor *tensor, GtensorTensor 
   return gt_job_return_output (&job, error);
 }
 
+/**
+ * gtensor_tensor_take_rows:
+ * @self: the tensor to read
+ * @rows: integers for the first axis, in which -1 means none
+ * @fill: what -1 gives
+ * @out: (nullable): where to put the result
+ * @error: return location for an error
+ *
+ * Gets rows, as an indexer does after [method@Gtensor.Indexer.append_rows].
+ *
+ * Returns: (transfer full): a copy of the rows
+ */
+GtensorTensor *
+gtensor_tensor_take_rows (GtensorTensor *self, GtensorTensor *rows, double fill, GtensorTensor *out,
+                          GError **error)
+{
+  g_return_val_if_fail (GTENSOR_IS_TENSOR (self) && GTENSOR_IS_TENSOR (rows), NULL);
+
+  GtJob job;
+  GtSelection selection;
+  gt_job_begin (&job, NULL, gtensor_tensor_get_device (self));
+  GtView view = gt_job_input (&job, self, "the tensor");
+  gt_select (&job, &selection, &view,
+             &(GtTerm){ .kind = GT_TERM_ROWS, .tensor = rows, .fill = fill }, 1);
+  gt_selection_get (&job, &selection, out);
+  return gt_job_return_output (&job, error);
+}
+
 /* Begins a job that writes to `tensor`. */
 static GtView
 begin_writing (GtJob *job, GtensorIndexer *self, GtensorTensor *tensor)

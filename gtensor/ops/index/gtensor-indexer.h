@@ -30,6 +30,8 @@ gboolean gtensor_indexer_add (GtensorIndexer *self, GtensorTensor *tensor, Gtens
 gboolean gtensor_indexer_put (GtensorIndexer *self, GtensorTensor *tensor, GtensorTensor *values,
                               GtensorReduce reduce, GError **error);
 
+GtensorTensor *gtensor_tensor_take_rows (GtensorTensor *self, GtensorTensor *rows, double fill,
+                                         GtensorTensor *out, GError **error);
 GtensorTensor *gtensor_tensor_nonzero (GtensorTensor *self, GtensorTensor *out, GError **error);
 
 G_END_DECLS
