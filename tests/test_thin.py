@@ -81,3 +81,13 @@ def test_a_few_slices_are_resized(device, rng, slices, order):
     shape = 80, 60, slices[1]
     got = gt.resize(gt.asarray(image, device=device), shape, order)
     reference.assert_close(got, reference.resize(image, shape, order))
+
+
+@pytest.mark.parametrize("length", [1, 2, 4, 5, 16, 17, 19])
+@pytest.mark.parametrize("bound", reference.BOUNDS)
+def test_a_short_axis_is_prefiltered(device, rng, length, bound):
+    for order, dtype in (3, "float32"), (5, "float32"), (7, "float64"):
+        image = rng.random((45, length, 2)).astype(dtype)
+        grid = rng.uniform(-3, [48, length + 2], (300, 2))
+        got = gt.pull(gt.asarray(image, device=device), grid, order, bound, fill=2)
+        reference.assert_close(got, reference.pull(image, grid, order, bound, fill=2))

@@ -158,17 +158,20 @@ gt_prefilter (GtJob *job, GtSource *source, guint axes)
 {
   const GtView samples = source->samples;
   int listed[GTENSOR_MAX_RANK];
-  int count = gt_job_ok (job) ? list_axes (source, axes, listed) : 0;
+  guint mostly_margin = 0;
 
-  if (count == 0)
+  if (!gt_job_ok (job) || list_axes (source, axes, listed) == 0)
     return;
 
+  for (int d = 0; d < source->ndim; d++)
+    mostly_margin |= (2 * margin_of (source, d) > gt_source_length (source, d)) << d;
+
   const GtView padded = gt_prefilter_pad (source, axes);
-  source->samples =
-      gt_source_new_like (job, source, &samples, gt_source_real_dtype (source), padded.shape);
+  source->samples = gt_source_new_with_axes_first (job, source, mostly_margin & axes,
+                                                   gt_source_real_dtype (source), padded.shape);
   source->is_finite = TRUE;
   if (gt_job_ok (job))
-    filter_axes (job, source, &samples, listed, count);
+    filter_axes (job, source, &samples, listed, list_axes (source, axes, listed));
 }
 
 void

@@ -186,6 +186,23 @@ gt_source_new_like (GtJob *job, const GtSource *source, const GtView *like, Gten
 }
 
 GtView
+gt_source_new_with_axes_first (GtJob *job, const GtSource *source, guint axes, GtensorDtype dtype,
+                               const gint64 *shape)
+{
+  GtView like = source->samples;
+  gint64 *strides = like.strides + source->settings.batch_dims, widest = 0;
+
+  /* Doubling leaves room between one stride and the next. */
+  for (int axis = 0; axis < like.rank; axis++)
+    like.strides[axis] = 2 * gt_abs (like.strides[axis]);
+  for (int d = 0; d < source->ndim; d++)
+    widest = MAX (widest, axes >> d & 1 ? 0 : strides[d]);
+  for (int d = 0; d < source->ndim && widest > 0; d++)
+    strides[d] = axes >> d & 1 ? widest + 1 : strides[d];
+  return gt_source_new_like (job, source, &like, dtype, shape);
+}
+
+GtView
 gt_source_output (GtJob *job, const GtSource *source, GtensorTensor *out, int n_points,
                   const gint64 *points)
 {

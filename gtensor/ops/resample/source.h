@@ -113,6 +113,11 @@ void gt_lay_out_in_order (GtView *view);
 GtView gt_source_new_like (GtJob *job, const GtSource *source, const GtView *like,
                            GtensorDtype dtype, const gint64 *shape);
 
+/* The same for the samples, but the spatial axes in the mask go before the others. That suits short
+ * ones, whose slices are then dense. */
+GtView gt_source_new_with_axes_first (GtJob *job, const GtSource *source, guint axes,
+                                      GtensorDtype dtype, const gint64 *shape);
+
 /* The job's output for values at `points`. */
 GtView gt_source_output (GtJob *job, const GtSource *source, GtensorTensor *out, int n_points,
                          const gint64 *points);

@@ -44,30 +44,22 @@ gt_source_is_thin (const GtSource *source, const GtView *values)
              || !gt_dtype_is_float (dtype));
 }
 
-/* Memory for the samples with more margins. Short axes go before the others, which makes their
- * slices quick to copy. */
+/* Memory for the samples with more margins. */
 static GtSource
 new_thickened (GtJob *job, const GtSource *source)
 {
-  const int first = source->settings.batch_dims;
   GtSource thick = *source;
-  GtView like = source->samples;
-  gint64 widest = 0;
-
-  for (int axis = 0; axis < like.rank; axis++)
-    like.strides[axis] = 2 * gt_abs (like.strides[axis]);
-  for (int d = 0; d < source->ndim; d++)
-    if (extra_margin (source, d) == 0)
-      widest = MAX (widest, like.strides[first + d]);
+  GtView padded = source->samples;
+  guint short_axes = 0;
 
   for (int d = 0; d < source->ndim; d++)
-    if (extra_margin (source, d) > 0)
-      {
-        thick.margins[d] += extra_margin (source, d);
-        like.shape[first + d] += 2 * extra_margin (source, d);
-        like.strides[first + d] = widest + 1;
-      }
-  thick.samples = gt_source_new_like (job, source, &like, like.dtype, like.shape);
+    {
+      thick.margins[d] += extra_margin (source, d);
+      padded.shape[source->settings.batch_dims + d] += 2 * extra_margin (source, d);
+      short_axes |= (extra_margin (source, d) > 0) << d;
+    }
+  thick.samples =
+      gt_source_new_with_axes_first (job, source, short_axes, padded.dtype, padded.shape);
   return thick;
 }
 
