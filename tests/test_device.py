@@ -32,6 +32,19 @@ def test_instruction_set_can_be_limited():
     assert run_python(code, GTENSOR_ISA="baseline").endswith("baseline")
 
 
+def test_a_thread_without_a_cuda_context_is_left_without(device):
+    """Otherwise, work on another GPU would end by starting a context on the first."""
+    if device == "cpu":
+        pytest.skip("the CPU has no contexts")
+    code = f"""
+import ctypes, gtensor as gt
+total = gt.count_nonzero(gt.zeros(5, device="{device}") == 0)
+context = ctypes.c_void_p(1)
+print(total, ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context)), context.value)
+"""
+    assert run_python(code) == "5 0 None"
+
+
 def test_a_forked_child_works_or_says_why_not(device):
     code = f"""
 import os, gtensor as gt

@@ -4,6 +4,7 @@
 #include "gtensor/cuda/memory.h"
 #include "gtensor/gtensor-error-private.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 G_DECLARE_FINAL_TYPE (GtensorCudaBackend, gtensor_cuda_backend, GTENSOR, CUDA_BACKEND,
@@ -21,7 +22,14 @@ struct _GtensorCudaBackend
 
 G_DEFINE_FINAL_TYPE (GtensorCudaBackend, gtensor_cuda_backend, GTENSOR_TYPE_BACKEND)
 
+/* In place of the previous device, for a thread that had no context. */
+#define NO_CONTEXT (-1)
+
 static gboolean in_forked_child;
+
+/* The runtime has nothing like these functions of the driver. */
+static int (*get_context) (gpointer *context);
+static int (*set_context) (gpointer context);
 
 static void
 note_fork (void)
@@ -45,13 +53,17 @@ static gboolean
 cuda_enter (GtensorBackend *backend, int *previous, GError **error)
 {
   GtensorCudaBackend *self = (GtensorCudaBackend *) backend;
+  gpointer context = NULL;
 
   if (in_forked_child)
     return gt_fail (error, DEVICE,
                     "CUDA cannot be used in a process forked after its parent used it: "
                     "spawn the process instead");
 
-  if (cudaGetDevice (previous) == cudaSuccess && *previous != self->index)
+  *previous = NO_CONTEXT;
+  if (get_context (&context) == 0 && context)
+    cudaGetDevice (previous);
+  if (*previous != self->index)
     cudaSetDevice (self->index);
   return check (self, cudaGetLastError (), error);
 }
@@ -61,7 +73,10 @@ cuda_leave (GtensorBackend *backend, int previous, GError **error)
 {
   GtensorCudaBackend *self = (GtensorCudaBackend *) backend;
 
-  if (previous != self->index)
+  /* Going back to the default device would start a context on it, at hundreds of megabytes. */
+  if (previous == NO_CONTEXT)
+    set_context (NULL);
+  else if (previous != self->index)
     cudaSetDevice (previous);
   return check (self, cudaGetLastError (), error);
 }
@@ -182,6 +197,10 @@ gtensor_backend_module_open (GError **error)
   if (status != cudaSuccess || count == 0)
     return gt_fail_null (error, DEVICE, "%s",
                          cudaGetErrorString (status ? status : cudaErrorNoDevice));
+
+  gpointer driver = dlopen ("libcuda.so.1", RTLD_LAZY); /* which the runtime has loaded */
+  get_context = dlsym (driver, "cuCtxGetCurrent");
+  set_context = dlsym (driver, "cuCtxSetCurrent");
 
   GPtrArray *backends = g_ptr_array_new ();
   for (int index = 0; index < count; index++)
