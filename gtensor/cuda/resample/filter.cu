@@ -16,6 +16,8 @@ enum
   MOST_LANES = 256,       /* for short lines, which few threads can share */
   SHORT_LINE = 48,
   FEWEST_LANES = 8, /* that still use whole memory sectors */
+  FEW_SAMPLES = 16,
+  ENOUGH_BLOCKS = 1024,
 };
 
 typedef struct
@@ -112,6 +114,19 @@ recurse (GtReal *line, int step, int length, int parts, bool active, GtReal pole
 }
 
 static __device__ __forceinline__ void
+apply_poles (const GtFilterPlan *plan, GtReal *line, int step, int length, int parts, bool active)
+{
+  GT_ROLLED
+  for (int p = 0; p < plan->n_poles; p++)
+    {
+      const GtReal pole = (GtReal) plan->poles[p];
+
+      recurse (line, step, length, parts, active, pole, plan->horizon);
+      recurse (line + (length - 1) * step, -step, length, parts, active, pole, plan->horizon);
+    }
+}
+
+static __device__ __forceinline__ void
 store (const GtFilterPlan *plan, const Tile *tile, Share share)
 {
   const int64_t origin = tile->segment.first;
@@ -148,7 +163,7 @@ GT_LAUNCH_BOUNDS (THREADS, (GT_REAL_BITS == 32 ? 4 : 2))
     filter_lines (const __grid_constant__ GtFilterPlan plan,
                   const __grid_constant__ Bundling bundling)
 {
-  extern __shared__ GtReal rows[];
+  extern __shared__ __align__ (16) GtReal rows[];
   __shared__ int64_t sources[known_lanes ? known_lanes : MOST_LANES],
       targets[known_lanes ? known_lanes : MOST_LANES];
   const int bundled = known_lanes ? known_lanes : bundling.lanes;
@@ -174,18 +189,77 @@ GT_LAUNCH_BOUNDS (THREADS, (GT_REAL_BITS == 32 ? 4 : 2))
       __syncthreads ();
       load (&plan, &tile, share, dtype ? dtype : plan.source_dtype);
       __syncthreads ();
-
-      GT_ROLLED
-      for (int p = 0; p < plan.n_poles; p++)
-        {
-          recurse (rows + lane, tile.pitch, length, THREADS / bundled, lane < lanes,
-                   (GtReal) plan.poles[p], plan.horizon);
-          recurse (rows + lane + (length - 1) * tile.pitch, -tile.pitch, length, THREADS / bundled,
-                   lane < lanes, (GtReal) plan.poles[p], plan.horizon);
-        }
+      apply_poles (&plan, rows + lane, tile.pitch, length, THREADS / bundled, lane < lanes);
       store (&plan, &tile, share);
       __syncthreads ();
     }
+}
+
+/* A line of a few samples would be mostly its extension. But the filter is linear: a block filters
+ * each unit impulse, and the fill alone, and a thread then sums those responses for a line. */
+template <int most_samples>
+static __global__ void
+filter_few_samples (const __grid_constant__ GtFilterPlan plan, int64_t lines)
+{
+  constexpr int pitch = most_samples + 4; /* keeps rows aligned for wide loads */
+  extern __shared__ __align__ (16) GtReal rows[];
+  const GtSegment segment = gt_segment (&plan, -plan.margin, gt_filtered_length (&plan));
+  const int length = (int) (segment.end - segment.first), samples = (int) plan.extension.length;
+  const GtReal gain = (GtReal) plan.gain;
+  GtReal poison = 0;
+
+  GT_ROLLED
+  for (int i = threadIdx.x; i < length; i += blockDim.x)
+    {
+      int sign;
+      const int64_t sample = gt_fold (plan.extension, segment.first + i, &sign);
+
+      GT_UNROLLED_FOR (k, most_samples)
+        rows[i * pitch + k] = k == sample ? sign * gain : 0;
+      rows[i * pitch + most_samples] = (1 - sign) * (GtReal) plan.fill * gain;
+    }
+  __syncthreads ();
+  apply_poles (&plan, rows + threadIdx.x, pitch, length, 1, threadIdx.x <= most_samples);
+
+  GT_GRID_STRIDE (line, lines)
+    {
+      int64_t offsets[GT_LOOP_OPERANDS];
+      GtReal values[most_samples];
+
+      gt_loop_offsets (&plan.lines, plan.lines.rank, line, offsets);
+      GT_UNROLLED_FOR (k, most_samples)
+        values[k] =
+            k < samples
+                ? ((const GtReal *) plan.source)[offsets[GT_SOURCE] + k * plan.source_stride]
+                : 0;
+
+      const GtReal *responses = rows + (segment.first_kept - segment.first) * pitch;
+      GtReal *target = (GtReal *) plan.target + offsets[GT_TARGET];
+      GT_ROLLED
+      for (int i = 0; i < samples + 2 * plan.margin; i++, responses += pitch)
+        {
+          GtReal coefficient = responses[most_samples];
+
+          GT_UNROLLED_FOR (k, most_samples)
+            coefficient += responses[k] * values[k];
+          target[i * plan.target_stride] = coefficient;
+          poison += coefficient * 0;
+        }
+    }
+  if (poison != 0 && plan.not_finite)
+    *plan.not_finite = 1;
+}
+
+template <int most_samples>
+static void
+launch_few_samples (GtContext *context, const GtFilterPlan *plan)
+{
+  const int64_t lines = gt_loop_size (&plan->lines);
+  const int64_t length = plan->extension.length + 2 * GT_MAX (plan->margin, plan->horizon);
+
+  gt_launch_blocks (context, filter_few_samples<most_samples>,
+                    GT_MIN (gt_ceil_div (lines, GT_BLOCK_THREADS), ENOUGH_BLOCKS), GT_BLOCK_THREADS,
+                    length * (most_samples + 4) * sizeof (GtReal), *plan, lines);
 }
 
 static int64_t
@@ -196,8 +270,8 @@ tile_bytes (const GtFilterPlan *plan, int lanes, int64_t kept)
   return (kept + (whole_with_margins ? 0 : 2 * plan->horizon)) * (lanes | 1) * sizeof (GtReal);
 }
 
-void
-GT_PER_REAL (gt_cuda_filter) (GtContext *context, const GtFilterPlan *given)
+static void
+filter_bundles (GtContext *context, const GtFilterPlan *given)
 {
   GtFilterPlan plan = *given;
   const int64_t length = gt_filtered_length (&plan);
@@ -237,4 +311,15 @@ GT_PER_REAL (gt_cuda_filter) (GtContext *context, const GtFilterPlan *given)
   gt_launch_blocks (context, kernel, bundling.bundles * bundling.segments,
                     dim3 (bundling.lanes, THREADS / bundling.lanes),
                     tile_bytes (&plan, bundling.lanes, bundling.segment_length), plan, bundling);
+}
+
+void
+GT_PER_REAL (gt_cuda_filter) (GtContext *context, const GtFilterPlan *plan)
+{
+  if (plan->extension.length > FEW_SAMPLES || plan->source_dtype != GT_REAL_DTYPE)
+    filter_bundles (context, plan);
+  else if (plan->extension.length > 4)
+    launch_few_samples<FEW_SAMPLES> (context, plan);
+  else
+    launch_few_samples<4> (context, plan);
 }
