@@ -70,7 +70,7 @@ plan_transposing (const GtAxisPass *pass, gint64 outputs)
 
   /* Under dct1, the mirror image of an output is up to one sample further in. */
   const int slack = extension.slope < 0 && extension.left == 0 && plan.forward.origin < 0;
-  plan.reach = (gint64) ceil ((plan.forward.order + 1) * plan.forward.stretch) + slack;
+  plan.reach = (gint64) gt_pass_width (pass) + slack;
   plan.forward.target_length = outputs;
   plan.forward.taps = gt_pass_taps (pass);
 

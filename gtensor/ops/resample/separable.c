@@ -17,13 +17,18 @@ typedef struct
   int n_active;
 } Passes;
 
+double
+gt_pass_width (const GtAxisPass *pass)
+{
+  return ceil ((pass->table.order + 1) * pass->table.stretch);
+}
+
 gint64
 gt_pass_taps (const GtAxisPass *pass)
 {
-  double width = ceil ((pass->table.order + 1) * pass->table.stretch);
-
-  return pass->table.taps ? pass->table.taps
-                          : (gint64) MIN (width, (double) pass->table.extension.length);
+  return pass->table.taps
+             ? pass->table.taps
+             : (gint64) MIN (gt_pass_width (pass), (double) pass->table.extension.length);
 }
 
 /* The number of elements after an axis. */

@@ -16,6 +16,9 @@ typedef struct
   GtWeightTable table; /* up to its stretch, or else filled in all active passes */
 } GtAxisPass;
 
+/* The most samples under one output, before the bound maps them. */
+double gt_pass_width (const GtAxisPass *pass);
+
 /* The number of weights that one output has. */
 gint64 gt_pass_taps (const GtAxisPass *pass);
 
