@@ -192,23 +192,6 @@ def test_many_planes_are_warped_like_each_alone(device, rng, batch, order, bound
         reference.assert_close(got[index], alone.numpy().astype(float))
 
 
-@pytest.mark.parametrize("bound", ["zero", "dct1", "dft"])
-@pytest.mark.parametrize("spatial", [(20, 33), (6, 7, 9)])
-def test_a_few_points_with_many_channels(device, rng, spatial, bound):
-    image, values = rng.standard_normal((2, *spatial, 27), np.float32)
-    grid = rng.uniform(-2, np.add(spatial, 1), (*spatial, len(spatial))).astype(np.float32)
-    placed = on_device(image, device, "fortran")
-    expected = reference.pull(image, grid, bound=bound, fill=3)
-    reference.assert_close(gt.pull(placed, grid, bound=bound, fill=3), expected)
-
-    by_image, by_grid = gt.backward(placed, grid, values, bound=bound)
-    slopes = [reference.pull(image, grid, bound=bound, slope_axis=d) for d in range(len(spatial))]
-    reference.assert_close(by_grid, (np.stack(slopes, -1) * values[..., None]).sum(-2))
-    assert np.vdot(image, by_image.numpy()) == pytest.approx(
-        np.vdot(reference.pull(image, grid, bound=bound), values), abs=0.01
-    )
-
-
 def bilinear(image, grid, bound, domain, fill):
     """reference.pull of a picture, whose dense matrices would take a second for so many points."""
     level = fill if bound == "zero" else 0

@@ -149,7 +149,7 @@ for adjoint in "push", "grad":
         f"{adjoint} 3-D",
         Work(adjoint),
         each("order", 3) | each("dtype", "float64") | each("bound", "dct1", "dft") | POINTS,
-        each("channels", 3, 32) | planar(3) | SLIDING | SLICES | batch_of(16, 16, 16),
+        each("channels", 3, 32) | planar(3, 32) | SLIDING | SLICES | batch_of(16, 16, 16),
         {"2-D": {"aspect": (2, 3)}} | LINE,
     )
 family("count 3-D", Work("count"), option("deterministic"))

@@ -2,7 +2,7 @@
 
 #include "gtensor/cuda/resample/grad.cuh"
 
-template <int rank, int width, bool lean> struct Grad : GtVisit<rank, width, lean>
+template <int rank, int width, bool lean, int column = 1> struct Grad : GtVisit<rank, width, lean>
 {
   static constexpr bool takes_matrices = false;
   static constexpr int blocks = lean ? 5 : GT_REAL_BITS == 32 && width == 2 ? 4 : 2;
@@ -10,7 +10,7 @@ template <int rank, int width, bool lean> struct Grad : GtVisit<rank, width, lea
   GT_DEVICE_INLINE bool
   point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
   {
-    return gt_grad_point<width> (plan, tiles, point, rank, Grad::order, folds);
+    return gt_grad_point<width, column> (plan, tiles, point, rank, Grad::order, folds);
   }
 };
 
@@ -22,10 +22,14 @@ GT_PER_REAL (gt_choose_grad) (const GtSamplePlan *plan)
     return {};
 
 #if GT_REAL_BITS == 32
-  if (plan->rank > 1 && gt_is_lean (plan, 1) && plan->axes[plan->rank - 1].stride == 1
-      && !plan->add_to_gradient)
-    return plan->rank == 2 ? gt_tuned_kernel<Grad<2, 2, true>> ()
-                           : gt_tuned_kernel<Grad<3, 2, true>> ();
+#define LEAN_IF(RANK, COLUMN)                                                                      \
+  if (plan->rank == RANK && plan->axes[RANK - 1].stride == COLUMN && gt_is_lean (plan, 1)          \
+      && !plan->add_to_gradient)                                                                   \
+    return gt_tuned_kernel<Grad<RANK, 2, true, COLUMN>> ();
+  LEAN_IF (2, 1)
+  LEAN_IF (3, 1)
+  LEAN_IF (2, 3)
+  LEAN_IF (3, 3)
 #endif
 
 #define GRAD_IF(RANK, WIDTH)                                                                       \

@@ -4,12 +4,12 @@
 
 #include "gtensor/cuda/resample/walk.cuh"
 
-template <int width>
+/* `read` gives the sample at a plane, row and column of the window. */
+template <int width, typename Function>
 GT_DEVICE_INLINE void
-gt_sum_slopes (GtTapWindow *values, GtTapWindow *slopes, const GtReal *image, int rank,
-               bool careful, GtReal *gradient)
+gt_sum_slopes (GtTapWindow *values, GtTapWindow *slopes, int rank, bool careful, GtReal *gradient,
+               Function read)
 {
-  const GtWindowStrides strides = values->strides;
   GtReal along_planes = -0.0, along_rows = -0.0, along_columns = -0.0;
 
 #pragma unroll(width > 2 ? 1 : 2)
@@ -23,9 +23,7 @@ gt_sum_slopes (GtTapWindow *values, GtTapWindow *slopes, const GtReal *image, in
 
           GT_UNROLLED_FOR (x, width)
             {
-              const GtReal sample =
-                  __ldg (image + gt_settled (values->offset + z * strides.plane + y * strides.row)
-                         + x * strides.column);
+              const GtReal sample = read (z, y, x);
 
               row = gt_add_weighted (row, values->weights[rank - 1][x], sample, careful);
               row_by_column =
@@ -65,14 +63,15 @@ gt_store_total (const GtTiles *tiles, const GtPoint *point, int rank, const GtRe
 }
 
 /* Adds gradient times cotangent to `total`, or without a cotangent stores each channel's gradient.
- * Everything is reals. If the order is known, the image's rows are dense.
+ * Everything is reals. If the order is known, so is the stride along rows: `column`.
  * A caller that has the cotangent of the only channel passes it as `only`. */
-template <int width>
+template <int width, int column = 1>
 GT_DEVICE_INLINE bool
 gt_find_gradient (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int rank,
                   int order, bool folds, const GtReal *only, GtReal *total)
 {
-  GtTapWindow values = gt_find_window (plan, point, rank, width, order, false, folds, order >= 0);
+  GtTapWindow values =
+      gt_find_window (plan, point, rank, width, order, false, folds, order < 0 ? 0 : column);
   GtTapWindow slopes = gt_find_window (plan, point, rank, width, order, true, folds);
   const GtReal *image = (const GtReal *) tiles->image;
   GtReal *value = (GtReal *) tiles->values + point->values;
@@ -88,7 +87,12 @@ gt_find_gradient (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint 
 
       /* A small window is read even if it is not needed, so that there is no branch. */
       if ((width == 2 && !folds) || values.summed)
-        gt_sum_slopes<width> (&values, &slopes, image, rank, careful, gradient);
+        gt_sum_slopes<width> (&values, &slopes, rank, careful, gradient, [&] (int z, int y, int x) {
+          const GtWindowStrides strides = values.strides;
+
+          return __ldg (image + gt_settled (values.offset + z * strides.plane + y * strides.row)
+                        + x * strides.column);
+        });
 
       GT_UNROLLED_FOR (d, rank)
         {
@@ -105,14 +109,14 @@ gt_find_gradient (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint 
   return settled;
 }
 
-template <int width>
+template <int width, int column = 1>
 GT_DEVICE_INLINE bool
 gt_grad_point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, int rank,
                int order, bool folds)
 {
   GtReal total[GT_TUNED_RANK] = { 0 };
   const bool settled =
-      gt_find_gradient<width> (plan, tiles, point, rank, order, folds, NULL, total);
+      gt_find_gradient<width, column> (plan, tiles, point, rank, order, folds, NULL, total);
 
   /* What is added to must be written once. */
   if (plan->gradient && settled)

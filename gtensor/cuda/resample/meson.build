@@ -10,4 +10,4 @@ cuda_real_sources += files(
   'separable.cu',
   'windows.cu',
 )
-cuda_float_sources += files('pick.cu', 'pixels.cu', 'pooled.cu')
+cuda_float_sources += files('channels.cu', 'pick.cu', 'pixels.cu', 'pooled.cu')

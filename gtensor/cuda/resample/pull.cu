@@ -1,13 +1,7 @@
 /* Tuned kernels that interpolate. */
 
 #include "gtensor/cuda/resample/box.cuh"
-#include "gtensor/cuda/resample/walk.cuh"
-
-enum
-{
-  MANY_CHANNELS = 48, /* times the rank */
-  CHANNELS_AT_ONCE = 4,
-};
+#include "gtensor/cuda/resample/channels.cuh"
 
 typedef enum
 {
@@ -188,8 +182,15 @@ template <int rank> struct PullQuads : Pull<rank, 2, GTENSOR_DTYPE_FLOAT32, true
                   sum.w + a * b * quad.w };
         });
         total += sum.x + sum.y + sum.z + sum.w;
-        *(float4 *) ((float *) tiles->values + point->values + c) =
-            window.summed ? sum : make_float4 (fill, fill, fill, fill);
+        sum = window.summed ? sum : make_float4 (fill, fill, fill, fill);
+
+        const int64_t stride = plan->value_channel_stride;
+        float *value = (float *) tiles->values + point->values + c * stride;
+        if (stride == 1)
+          *(float4 *) value = sum;
+        else
+          GT_UNROLLED_FOR (k, 4)
+            value[k * stride] = (&sum.x)[k];
       }
     return window.summed ? total == total : !window.stray;
   }
@@ -202,33 +203,50 @@ template <int rank> struct PullQuads : Pull<rank, 2, GTENSOR_DTYPE_FLOAT32, true
   }
 };
 
-/* Linear, with so many channels that finding a window costs little. A second pass for the borders
- * would go through them all again. */
-template <int rank, GtensorDtype dtype> struct PullChannels : GtVisit<rank, 2, false>
+template <int rank, GtensorDtype dtype> struct PullChannels : GtChannelsVisit<rank>
 {
-  GT_DEVICE_INLINE bool
-  point (const GtSamplePlan *plan, const GtTiles *tiles, const GtPoint *point, bool folds)
+  static constexpr int blocks = 4;
+
+  /* Sums the first and the second taps of rows. */
+  GT_DEVICE_INLINE void
+  sum_taps (const GtSamplePlan *plan, const GtTiles *tiles, const GtLaneTaps<rank> *taps,
+            int channel, float *sums)
   {
-    GtTapWindow window = gt_find_window (plan, point, rank, 2, -1, false, true);
+    const char *image = tiles->image + channel * plan->image_channel_stride * gt_dtype_size (dtype);
+
+    sums[0] = sums[1] = -0.0F;
+    GT_UNROLLED_FOR (tap, 1 << rank)
+      {
+        const float sample = load_sample (dtype, FROM_SECTORS, image, taps->offsets[tap]);
+
+        sums[tap % 2] = gt_add_weighted (sums[tap % 2], taps->weights[tap], sample, true);
+      }
+  }
+
+  GT_DEVICE_INLINE bool
+  take_step (const GtSamplePlan *plan, const GtTiles *tiles, int step, unsigned lanes)
+  {
+    const GtPoint point = gt_locate_step (plan, tiles, threadIdx, step, rank, 1, false);
+    GtTapWindow window = gt_find_window (plan, &point, rank, 2, 1, false, true);
     const float share = gt_window_fill (tiles, &window);
+    const GtLaneTaps<rank> taps = gt_list_taps<rank> (&window, point.values, lanes);
+    const bool any_trades = __any_sync (lanes, taps.trades);
     const int channels = (int) plan->channels;
 
     GT_ROLLED
-    for (int first = 0; first < channels; first += CHANNELS_AT_ONCE)
+    for (int first = 0; first < channels; first += GT_CHANNELS_AT_ONCE)
       {
-        float sums[CHANNELS_AT_ONCE];
+        float sums[2 * GT_CHANNELS_AT_ONCE];
 
-        GT_UNROLLED_FOR (k, CHANNELS_AT_ONCE)
-          sums[k] = sum_window<2> (&window,
-                                   tiles->image
-                                       + min (first + k, channels - 1) * plan->image_channel_stride
-                                             * gt_dtype_size (dtype),
-                                   rank, dtype, FROM_SECTORS, true);
-        GT_UNROLLED_FOR (k, CHANNELS_AT_ONCE)
+        GT_UNROLLED_FOR (k, GT_CHANNELS_AT_ONCE)
+          sum_taps (plan, tiles, &taps, min (first + k, channels - 1), sums + 2 * k);
+        if (any_trades)
+          gt_trade (sums, lanes, taps.trades);
+        GT_UNROLLED_FOR (k, GT_CHANNELS_AT_ONCE)
           if (first + k < channels)
             gt_store_rounded (dtype, tiles->values,
-                              point->values + (first + k) * plan->value_channel_stride,
-                              window.summed ? sums[k] + share : share);
+                              point.values + (first + k) * plan->value_channel_stride,
+                              window.summed ? sums[2 * k] + sums[2 * k + 1] + share : share);
       }
     return !window.stray;
   }
@@ -250,8 +268,8 @@ suits_quads (const GtSamplePlan *plan)
 {
   return plan->rank > 1 && plan->width == 2 && plan->image_dtype == GTENSOR_DTYPE_FLOAT32
          && plan->value_dtype == GTENSOR_DTYPE_FLOAT32 && plan->channels % 4 == 0
-         && plan->image_channel_stride == 1 && plan->value_channel_stride == 1
-         && gt_is_aligned_to (plan, GT_SAMPLE_VALUES, 16)
+         && plan->image_channel_stride == 1
+         && (plan->value_channel_stride != 1 || gt_is_aligned_to (plan, GT_SAMPLE_VALUES, 16))
          && gt_is_aligned_to (plan, GT_SAMPLE_IMAGE, 16);
 }
 
@@ -264,7 +282,7 @@ choose_lean (const GtSamplePlan *plan)
     return plan->rank == 2 ? gt_tuned_kernel<PullQuads<2>> () : gt_tuned_kernel<PullQuads<3>> ();
 
 #define CHANNELS_IF(RANK, DTYPE)                                                                   \
-  if (plan->rank == RANK && plan->width == 2 && plan->channels * RANK >= MANY_CHANNELS             \
+  if (plan->rank == RANK && plan->width == 2 && plan->channels >= GT_MANY_CHANNELS                 \
       && plan->image_dtype == GTENSOR_DTYPE_##DTYPE && plan->value_dtype == plan->image_dtype)     \
     return gt_tuned_kernel<PullChannels<RANK, GTENSOR_DTYPE_##DTYPE>> ();
   CHANNELS_IF (2, FLOAT32)

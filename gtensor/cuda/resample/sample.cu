@@ -147,10 +147,14 @@ choose_kernel (const GtSamplePlan *plan)
 #else
     return {};
 #endif
-  if (plan->mode >= GT_SAMPLE_PUSH)
-    return GT_PER_REAL (gt_choose_push) (plan);
+  if (plan->mode == GT_SAMPLE_PULL)
+    return GT_PER_REAL (gt_choose_pull) (plan);
+#if GT_REAL_BITS == 32
+  if (const GtTunedKernel adjoint = gt_choose_many_channels (plan); adjoint.run)
+    return adjoint;
+#endif
   return plan->mode == GT_SAMPLE_GRAD ? GT_PER_REAL (gt_choose_grad) (plan)
-                                      : GT_PER_REAL (gt_choose_pull) (plan);
+                                      : GT_PER_REAL (gt_choose_push) (plan);
 }
 
 void

@@ -59,6 +59,7 @@ typedef struct
 {
   void (*run) (GtSamplePlan plan, GtTiles tiles); /* NULL if no kernel suits the plan */
   int steps;                                      /* the most that a thread takes, */
+  int columns;                                    /* the most threads along a row, */
   bool stages; /* whether the result goes through shared memory, */
   bool boxes;  /* and whether the image may */
 } GtTunedKernel;
@@ -68,6 +69,7 @@ GtTunedKernel GT_PER_REAL (gt_choose_grad) (const GtSamplePlan *plan);
 GtTunedKernel GT_PER_REAL (gt_choose_push) (const GtSamplePlan *plan);
 
 /* The same, for plans that work in float. */
+GtTunedKernel gt_choose_many_channels (const GtSamplePlan *plan);
 GtTunedKernel gt_choose_pick (const GtSamplePlan *plan);
 GtTunedKernel gt_choose_pixels (const GtSamplePlan *plan);
 GtTunedKernel gt_choose_pooled_push (const GtSamplePlan *plan);

@@ -69,7 +69,7 @@ gt_choose_shape (const GtSamplePlan *plan, const GtTunedKernel *kernel, GtTiles 
   int *threads = tiles->threads;
 
   /* A grid is read best in long rows, and windows under a matrix in squares. */
-  threads[2] = gt_fit_to (affine && plan->width > 1 ? 16 : 32, points[2]);
+  threads[2] = gt_fit_to (affine && plan->width > 1 ? 16 : kernel->columns, points[2]);
   threads[1] = gt_fit_to (GT_BLOCK_THREADS / threads[2], points[1]);
   threads[0] = gt_fit_to (GT_MIN (GT_BLOCK_THREADS / (threads[2] * threads[1]), 64), points[0]);
   threads[2] = GT_BLOCK_THREADS / (threads[0] * threads[1]);

@@ -190,6 +190,7 @@ template <int RANK, int WIDTH, bool lean> struct GtVisit
   static constexpr int order = lean ? WIDTH - 1 : -1;
   static constexpr int unroll = WIDTH == 2 ? 1 : 0;
   static constexpr int steps = WIDTH <= 2 ? GT_MAX_STEPS : 8;
+  static constexpr int columns = GT_WARP;
   static constexpr int blocks = GT_REAL_BITS == 64 ? 2 : WIDTH > 4 ? 3 : WIDTH > 2 || !lean ? 4 : 8;
   static constexpr bool takes_matrices = true;
   static constexpr bool stages = false;
@@ -231,7 +232,7 @@ template <typename Visit>
 static GtTunedKernel
 gt_tuned_kernel (void)
 {
-  return { gt_walk_tiles<Visit>, Visit::steps, Visit::stages, Visit::boxes };
+  return { gt_walk_tiles<Visit>, Visit::steps, Visit::columns, Visit::stages, Visit::boxes };
 }
 
 /* Whether a lean kernel can take the plan's points, and all axes have this order. */
