@@ -6,6 +6,7 @@ call takes; given two files, they resample one into the other.
 
 from __future__ import annotations
 
+import os
 import shutil
 import subprocess
 import sys
@@ -35,7 +36,8 @@ IMPORT = (
 
 
 def output(*command: Any) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has bytecode
+    return subprocess.check_output(command, env=environment, text=True)
 
 
 def whole_job(stopwatch: Stopwatch, command: list[Any]) -> str:
