@@ -1,5 +1,5 @@
 /* What the linear kernels for many channels share. Finding a window costs little beside going
- * through the channels, so they take borders in the first pass. Adjoints go by in fours, so that
+ * through the channels, so they take borders in the first pass. Channels go by in fours, so that
  * many loads are in flight. */
 
 #pragma once
@@ -12,7 +12,7 @@ enum
   GT_MANY_CHANNELS = 8,
 };
 
-/* What a lane does for each channel. GtLaneTaps come in pairs, along rows. */
+/* What a lane does for each channel. Taps come in pairs, along rows. */
 template <int rank> struct GtLaneTaps
 {
   int32_t offsets[1 << rank];
@@ -85,8 +85,8 @@ gt_list_taps (GtTapWindow *window, int32_t value, unsigned lanes)
   return taps;
 }
 
-/* The lanes of a warp take each step together. A Visit adds `take_step`, which
- * returns false for a stray. */
+/* The lanes of a warp take each step together. A Visit adds `take_step`, which returns false for a
+ * stray: the second pass has only to mark those. */
 template <int rank> struct GtChannelsVisit : GtVisit<rank, 2, true>
 {
   static constexpr int steps = 4;
