@@ -232,10 +232,10 @@ gtensor_indexer_clear (GtensorIndexer *self)
 }
 
 /* Works on a copy, since another thread or a progress handler may change the terms. */
-static void
-select_from (GtJob *job, GtensorIndexer *self, const GtView *tensor, GtSelection *selection)
+static GArray *
+copy_terms (GtensorIndexer *self)
 {
-  g_autoptr (GArray) terms = terms_new ();
+  GArray *terms = terms_new ();
 
   g_mutex_lock (&self->mutex);
   g_array_append_vals (terms, self->terms->data, self->terms->len);
@@ -243,7 +243,33 @@ select_from (GtJob *job, GtensorIndexer *self, const GtView *tensor, GtSelection
     if (g_array_index (terms, GtTerm, i).tensor)
       g_object_ref (g_array_index (terms, GtTerm, i).tensor);
   g_mutex_unlock (&self->mutex);
+  return terms;
+}
+
+static void
+select_from (GtJob *job, GtensorIndexer *self, const GtView *tensor, GtSelection *selection)
+{
+  g_autoptr (GArray) terms = copy_terms (self);
+
   gt_select (job, selection, tensor, (GtTerm *) terms->data, (int) terms->len);
+}
+
+/* `indexer` only hears of progress, and may be NULL. */
+static GtensorTensor *
+get_by_terms (GtensorIndexer *indexer, GtensorTensor *tensor, const GtTerm *terms, int n_terms,
+              GtensorTensor *out, GError **error)
+{
+  GtJob job;
+  GtSelection selection;
+
+  gt_job_begin (&job, indexer, gtensor_tensor_get_device (tensor));
+  GtView view = gt_job_input (&job, tensor, "the tensor");
+  gt_select (&job, &selection, &view, terms, n_terms);
+  if (selection.n_pickers == 0 && !out)
+    return gt_job_return (&job, &selection.rest, error);
+
+  gt_selection_get (&job, &selection, out);
+  return gt_job_return_output (&job, error);
 }
 
 /**
@@ -263,16 +289,8 @@ gtensor_indexer_get (GtensorIndexer *self, GtensorTensor *tensor, GtensorTensor 
 {
   g_return_val_if_fail (GTENSOR_IS_INDEXER (self) && GTENSOR_IS_TENSOR (tensor), NULL);
 
-  GtJob job;
-  GtSelection selection;
-  gt_job_begin (&job, self, gtensor_tensor_get_device (tensor));
-  GtView view = gt_job_input (&job, tensor, "the tensor");
-  select_from (&job, self, &view, &selection);
-  if (selection.n_pickers == 0 && !out)
-    return gt_job_return (&job, &selection.rest, error);
-
-  gt_selection_get (&job, &selection, out);
-  return gt_job_return_output (&job, error);
+  g_autoptr (GArray) terms = copy_terms (self);
+  return get_by_terms (self, tensor, (GtTerm *) terms->data, (int) terms->len, out, error);
 }
 
 /**
@@ -293,14 +311,8 @@ gtensor_tensor_take_rows (GtensorTensor *self, GtensorTensor *rows, double fill,
 {
   g_return_val_if_fail (GTENSOR_IS_TENSOR (self) && GTENSOR_IS_TENSOR (rows), NULL);
 
-  GtJob job;
-  GtSelection selection;
-  gt_job_begin (&job, NULL, gtensor_tensor_get_device (self));
-  GtView view = gt_job_input (&job, self, "the tensor");
-  gt_select (&job, &selection, &view,
-             &(GtTerm){ .kind = GT_TERM_ROWS, .tensor = rows, .fill = fill }, 1);
-  gt_selection_get (&job, &selection, out);
-  return gt_job_return_output (&job, error);
+  const GtTerm term = { .kind = GT_TERM_ROWS, .tensor = rows, .fill = fill };
+  return get_by_terms (NULL, self, &term, 1, out, error);
 }
 
 /* Begins a job that writes to `tensor`. */
