@@ -163,11 +163,10 @@ gt_prefilter (GtJob *job, GtSource *source, guint axes)
   if (!gt_job_ok (job) || list_axes (source, axes, listed) == 0)
     return;
 
-  for (int d = 0; d < source->ndim; d++)
-    mostly_margin |= (2 * margin_of (source, d) > gt_source_length (source, d)) << d;
-
   const GtView padded = gt_prefilter_pad (source, axes);
-  source->samples = gt_source_new_with_axes_first (job, source, mostly_margin & axes,
+  for (int d = 0; d < source->ndim; d++)
+    mostly_margin |= (2 * source->margins[d] > samples.shape[source->settings.batch_dims + d]) << d;
+  source->samples = gt_source_new_with_axes_first (job, source, mostly_margin,
                                                    gt_source_real_dtype (source), padded.shape);
   source->is_finite = TRUE;
   if (gt_job_ok (job))
