@@ -16,6 +16,8 @@ enum
   ALL_STEPS = (1 << STEPS) - 1,
   VALUE_BITS = 26,
   FEWEST_BITS = 14,
+  MANY_CHANNELS = 8,
+  FEW_POINTS = 1 << 18,
 };
 
 /* A step that a thread does not have repeats another, so that all loads go out together. */
@@ -279,7 +281,12 @@ gt_choose_pooled_push (const GtSamplePlan *plan)
 {
   const bool backward = plan->mode == GT_SAMPLE_BACKWARD;
 
-  if (plan->deterministic || plan->value_dtype != GT_REAL_DTYPE
+  /* A block waits for itself at each channel, which only other blocks can hide. */
+  const bool is_starved =
+      plan->channels >= MANY_CHANNELS
+      && gt_loop_size (&plan->batch) * gt_loop_size (&plan->points) <= FEW_POINTS;
+
+  if (is_starved || plan->deterministic || plan->value_dtype != GT_REAL_DTYPE
       || !gt_is_lean (plan, plan->width - 1)
       || (backward
           && (plan->gradient_dtype != GT_REAL_DTYPE || plan->axes[plan->rank - 1].stride != 1)))
