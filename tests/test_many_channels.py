@@ -73,3 +73,20 @@ def test_a_nan_stays_where_it_has_a_weight(device, rng, spatial, channels_first)
     steps = [np.diff(image, axis=d, append=0).sum(-1) for d in range(len(spatial))]
     _, by_grid = gt.backward(placed, grid, ones, channels_first=channels_first)
     np.testing.assert_allclose(by_grid.numpy(), np.stack(steps, -1), atol=1e-4)
+
+
+@pytest.mark.parametrize("bound", ["zero", "dct1", "dft"])
+@pytest.mark.parametrize("spatial", [(20, 33), (6, 7, 9)])
+def test_a_few_points_with_many_channels(device, rng, spatial, bound):
+    image, values = rng.standard_normal((2, *spatial, 27), np.float32)
+    grid = rng.uniform(-2, np.add(spatial, 1), (*spatial, len(spatial))).astype(np.float32)
+    placed = on_device(image, device, "fortran")
+    expected = reference.pull(image, grid, bound=bound, fill=3)
+    reference.assert_close(gt.pull(placed, grid, bound=bound, fill=3), expected)
+
+    by_image, by_grid = gt.backward(placed, grid, values, bound=bound)
+    slopes = [reference.pull(image, grid, bound=bound, slope_axis=d) for d in range(len(spatial))]
+    reference.assert_close(by_grid, (np.stack(slopes, -1) * values[..., None]).sum(-2))
+    assert np.vdot(image, by_image.numpy()) == pytest.approx(
+        np.vdot(reference.pull(image, grid, bound=bound), values), abs=0.01
+    )
